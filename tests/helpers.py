@@ -1,13 +1,16 @@
 """Helpers that the tests of all three problems share."""
 
 import io
+import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, chdir, contextmanager
+from tempfile import TemporaryFile
 
 import pytest
 
 import chessbits
+from chessbits import cli
 
 COMMAND = [sys.executable, "-m", "chessbits"]
 
@@ -17,8 +20,37 @@ linux_only = pytest.mark.skipif(
 )
 
 
-def run_command(*arguments, stdin=b"", **options):
-    """Run `chessbits` in a subprocess and return the CompletedProcess.
+def run_command(*arguments, stdin=b"", cwd="."):
+    """Call `cli.main` in this process, and return the result as a CompletedProcess."""
+    with ExitStack() as cleanup:
+        files = [cleanup.enter_context(TemporaryFile(buffering=0)) for _ in range(3)]
+        files[0].write(stdin)
+        files[0].seek(0)
+        with chdir(cwd), _redirect_standard_streams(files):
+            try:
+                exit_status = cli.main(list(map(str, arguments)))
+            except SystemExit as system_exit:
+                exit_status = system_exit.code
+        outputs = []
+        for file in files[1:]:
+            file.seek(0)
+            outputs.append(file.read())
+    return subprocess.CompletedProcess(arguments, exit_status, *outputs)
+
+
+@contextmanager
+def _redirect_standard_streams(files):
+    with ExitStack() as cleanup:
+        for descriptor, file in enumerate(files):
+            saved_descriptor = os.dup(descriptor)
+            cleanup.callback(os.close, saved_descriptor)
+            cleanup.callback(os.dup2, saved_descriptor, descriptor)
+            os.dup2(file.fileno(), descriptor)
+        yield
+
+
+def run_subprocess(*arguments, stdin=b"", **options):
+    """Run `chessbits` in a new process, for a test of its environment, limits or streams.
 
     `stdin` is the bytes of its standard input, or an open file.
     """
@@ -38,16 +70,16 @@ def start_command(*arguments, **options):
             raise
 
 
-def get_command_stdout(*arguments, stdin=b""):
+def get_command_stdout(*arguments, run=run_command, **options):
     """Assert that the command succeeds with an empty stderr, and return its stdout."""
-    process = run_command(*arguments, stdin=stdin)
+    process = run(*arguments, **options)
     assert (process.returncode, process.stderr) == (0, b"")
     return process.stdout.decode()
 
 
-def get_command_error(*arguments, stdin=b"", **options):
+def get_command_error(*arguments, run=run_command, **options):
     """Assert that the command exits with status 2 and no traceback, and return its stderr."""
-    process = run_command(*arguments, stdin=stdin, **options)
+    process = run(*arguments, **options)
     assert process.returncode == 2
     assert b"Traceback" not in process.stderr
     return process.stderr.decode()

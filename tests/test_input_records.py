@@ -7,7 +7,13 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from helpers import capture_output, get_command_error, get_command_stdout, run_command
+from helpers import (
+    ShortReadStream,
+    capture_output,
+    get_command_error,
+    get_command_stdout,
+    run_command,
+)
 
 from chessbits import InputError, Verdict, bishops, pawns, queens
 from chessbits._io.reader import Reader
@@ -31,8 +37,8 @@ DATA_LINES = [
     *("0 7 (corrected by hand)", "7 is the first term", "the usual board size 8 6"),
     *("n=8 k=6 on the usual board", "Exported on 2027-01-04 8", "the usual board 8:6"),
 ]
-STANDARD_ERROR_VALUES = ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#VALUE!", "#NUM!"]
-TRANSLATED_ERROR_VALUES = ["#¡VALOR!", "#WERT!", "#ИМЯ?"]
+STANDARD_ERROR_VALUES = ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#VALUE!", "#NUM!"]
+TRANSLATED_ERROR_VALUES = ["#NV", "#¡VALOR!", "#WERT!", "#ИМЯ?", "#N/B", "#\u041d/Д", "########"]
 WORDS = ["the", "usual", "Board", "corrected", "by", "hand", "A275895", "Größe", "(row)", "n", "k="]
 INPUT_TYPES = ["b-file", "queries", "stream"]
 
@@ -126,10 +132,42 @@ def test_error_value_in_record_is_rejected(backend, value, row, prefix):
     assert value in error.value.cause
 
 
+@pytest.mark.parametrize("value", STANDARD_ERROR_VALUES + TRANSLATED_ERROR_VALUES)
+@pytest.mark.parametrize("read_size", [1, 1000])
+def test_error_value_is_rejected_on_own_line_among_terms(backend, value, read_size):
+    source = ShortReadStream(f"#TODO!\n0\n2\n4\n{value}\n".encode(), read_size)
+    with pytest.raises(InputError, match=r"^line 5: .* is a spreadsheet's error value"):
+        queens.verify(source)
+
+
 @pytest.mark.parametrize("value", STANDARD_ERROR_VALUES)
-def test_standard_error_value_is_rejected_on_own_line(value):
-    with pytest.raises(InputError, match=r"^line 2: .* is a spreadsheet's error value"):
-        queens.verify(f"0\n{value}\n".encode())
+@pytest.mark.parametrize("command", INPUT_AND_OUTPUT)
+def test_standard_error_value_is_rejected_on_own_line(value, command):
+    stdin = f"{value}\n".encode() + INPUT_AND_OUTPUT[command][0]
+    assert f"line 1: '{value}' is a spread" in get_command_error(*command.split(), stdin=stdin)
+
+
+@pytest.mark.parametrize("row", ["#WERT!;", "#WERT!;1E+03", "#N/B;3", "#\u041d/Д;3", "########,6"])
+def test_count_rejects_row_with_error_value(backend, row):
+    stderr_text = get_command_error("bishops", "count", stdin=f"8;6\n{row}\n4;4".encode())
+    assert re.search("line 2: .* is a spreadsheet's error value.*put a space after", stderr_text)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        *("#8,6", "#8 6", "##8;6", "#(8, 6)", "#-1,2", '#"8","6"', "#", "#,", "# A,1"),
+        *("#Todo,1", "#Проверка;3", "#N,K", "#TODO ", "#TODO, 5 more", ",#TODO fix this"),
+    ],
+)
+def test_comment_resembling_row_is_skipped(backend, comment):
+    stdin = f"8,6\n{comment}\n4,4".encode()
+    assert get_command_stdout("bishops", "count", stdin=stdin) == "5599888\n260\n"
+
+
+@pytest.mark.parametrize("comment", ["# TODO!", "#Todo", "#TODO 5 more", "#4", "#проверка", "#"])
+def test_comment_among_terms_is_skipped(backend, comment):
+    assert queens.verify(f"0 {comment}\n2\n{comment}\n4 {comment}\n{comment}".encode(), count=3)
 
 
 def test_error_value_stops_answers_at_its_row(backend):
@@ -248,6 +286,44 @@ def test_first_record_with_added_words_is_never_skipped(backend, input_type):
         separator = random.choice([" ", ",", "\t", "; "])
         first_line = separator.join([*leading_words, *first_line.split(), *trailing_words])
         assert count_accepted_records(input_type, [first_line, *other_lines]) is None, first_line
+
+
+def make_error_value(random):
+    alphabet = random.choice(["WERTNAMZ", "ÉÓÜÇİ", "ЗНАЧИМЯД", "ΤΙΜΗΔΥ", "値名前参照", "قيمة", "#"])
+    letters = "".join(random.choices(alphabet, k=random.randint(1, 7)))
+    prefix = random.choice(["#", "#¡"])
+    return prefix + letters + random.choice(["", "!", "/0", "/0!"])
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", ", ", '","', "\t\t"])
+@pytest.mark.parametrize("input_type", [*INPUT_TYPES, "terms", "rows of terms", "listing"])
+def test_record_with_error_value_is_never_skipped(backend, input_type, delimiter):
+    terms = list(map(str, queens.terms(6)))
+    lines, read_text = {
+        "b-file": (capture_output(queens.write, 4).decode().splitlines(), queens.verify),
+        "terms": (terms, queens.verify),
+        "rows of terms": ([" ".join(terms[:3]), " ".join(terms[3:])], queens.verify),
+        "queries": (["8 6", "4 4", "1E+03 2"], lambda text: list(read_queries(Reader(text)))),
+        "stream": (STREAM.decode().splitlines(), lambda text: pawns.solve(text, "winner")),
+        "listing": (["1 2", "1 3", "2 4", "3 4"], lambda text: bishops.verify(text, 2, 2)),
+    }[input_type]
+
+    def is_accepted(rows, terminator):
+        quote = '"' if '"' in delimiter else ""
+        text = terminator.join(f"{quote}{delimiter.join(row)}{quote}" for row in rows)
+        with suppress(InputError):
+            return bool(read_text(text.encode()))
+        return False
+
+    random = Random(input_type + delimiter)
+    for _ in range(150):
+        terminator = random.choice(["\n", "\r\n"])
+        rows = [line.split() for line in lines]
+        assert is_accepted(rows, terminator)
+        row = random.choice(rows)
+        for _ in range(random.randint(1, 2)):
+            row[random.randrange(len(row))] = make_error_value(random)
+        assert not is_accepted(rows, terminator), rows
 
 
 def test_first_placement_with_added_words_is_never_skipped(backend):

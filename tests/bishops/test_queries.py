@@ -1,4 +1,5 @@
 import pytest
+from helpers import ShortReadStream
 
 from chessbits import InputError
 from chessbits._io.reader import Reader
@@ -27,6 +28,10 @@ def list_queries(text, is_interactive=False):
         '"Bishops on the board" "Side of the board"',
         "Bishops on the board,Length of a side",
         "| pieces | dimension |",
+        "Bishop counts by board size",
+        "# k n",
+        "#k,n",
+        "# bishops\tsize\n# from the survey\nSample input",
     ],
 )
 def test_read_queries_rejects_reversed_header(backend, header):
@@ -45,6 +50,10 @@ def test_read_queries_rejects_reversed_header(backend, header):
         "n k # bishops, by board",
         "Bishops on a board",
         "Little Bishops, UVa 861",
+        "Bishop counts by board size\nn,k",
+        "k,n\n# n k\nQueries",
+        "# k n\nn k",
+        "# k bishops, n rows",
     ],
 )
 def test_read_queries_skips_header(backend, header):
@@ -59,10 +68,20 @@ def test_read_queries_skips_header(backend, header):
         ("1 1\n0 0\n\n# the end\n", [(1, 1)]),
         ("0 0\n0 0\n", [(0, 0)]),
         ("0 0\n", []),
+        ("n,k\n2,2\n1,1\n0,0", [(2, 2), (1, 1), (0, 0)]),
+        ("# n k\n1 1\n0 0", [(1, 1), (0, 0)]),
+        ("\ufeff\n# my queries\n1 1\n0 0", [(1, 1)]),
     ],
 )
 def test_read_queries_treats_only_final_zeros_as_terminator(backend, text, expected):
     assert list_queries(text) == expected
+
+
+@pytest.mark.parametrize("read_size", [1, 5, 1000])
+def test_read_queries_takes_order_from_last_header(backend, read_size):
+    reader = Reader(ShortReadStream(b"n,k\r\n\r\n# k n\r\n6 8", read_size))
+    with pytest.raises(InputError, match=r"^line 3: this header names k before n"):
+        next(read_queries(reader))
 
 
 def test_read_queries_stops_at_first_zeros_on_terminal():

@@ -55,6 +55,7 @@ class Reader:
         self._blocks = read_blocks(source, self._partial_line, progress, split_long_lines)
         self._separators = separators
         self._allow_comments = allow_comments
+        self._is_list = False
         self._normalize_lines = kernels.line_normalizer.normalize_lines
         self._raw_block = b""
         self._text = b""  # _raw_block, normalized
@@ -65,16 +66,8 @@ class Reader:
     def has_next_line(self) -> bool:
         """Return whether a line remains, blocking for the next block if necessary."""
         while not self.has_buffered_line():
-            self._line_count_before_block = self._line_count_after_block
-            # Reset first, so that an error in _read_block gets the number of the next line.
-            self._raw_block, self._text, self._offset = b"", b"", 0
-            self._raw_block = self._read_block()
-            if not self._raw_block:
+            if not self._load_next_block():
                 return False
-            if self.is_blank:
-                self.is_blank = not self._raw_block.strip(WHITESPACE + BOM_UTF8 + b"\r\n")
-            self._text, line_count = self._normalize_block(self._raw_block)
-            self._line_count_after_block += line_count
         return True
 
     def has_buffered_line(self) -> bool:
@@ -109,18 +102,44 @@ class Reader:
             raise self.make_input_error("this is not UTF-8 text")
         if self._allow_comments and (error_value := re.search(r"#\S*", text)):
             raise self.make_input_error(
-                f"{quote_text(error_value[0])} is a spreadsheet's error value, and not a number"
+                f"{quote_text(error_value[0])} is a spreadsheet's error value, and not a number; "
+                "if it begins a comment, put a space after the #"
             )
         return text.split(" ") if text else []
 
-    def read_header_lines(self) -> Iterator[bytes]:
-        """Consume and yield the header lines above the data."""
-        while (line := self.peek_line()) and is_header_line(line) and b"#" not in line:
-            yield self.read_line()
-
     def skip_header_lines(self) -> None:
-        for _ in self.read_header_lines():
-            pass
+        while (line := self.peek_line()) and _is_skippable_header(line):
+            self.read_line()
+
+    def read_preamble(self) -> Iterator[tuple[int, bytes]]:
+        """Do the same as `skip_header_lines`, at the start of the input only.
+
+        Yield the number and the original text of every line above the data, comments included.
+        """
+        while self._load_next_block():
+            raw_lines = self._raw_block.splitlines()
+            for line_number, raw_line in enumerate(raw_lines, self._line_count_before_block + 1):
+                line, _ = self._normalize_block(raw_line)
+                if line and not _is_skippable_header(line):
+                    return
+                self._offset += len(line)
+                yield line_number, raw_line
+
+    def begin_list(self) -> None:
+        """Declare that each field is a record, from the last consumed line on.
+
+        An error value then needs no other field in its row, so that line is checked again.
+        """
+        if b"#" not in self._raw_block:
+            self._is_list = True
+            return
+        skipped_count = self.line_number - 1 - self._line_count_before_block
+        self._is_list = True
+        self._raw_block = b"".join(self._raw_block.splitlines(keepends=True)[skipped_count:])
+        self._line_count_before_block += skipped_count
+        self._text, _ = self._normalize_block(self._raw_block)
+        self._offset = 0
+        self.read_fields()
 
     @property
     def line_number(self) -> int:
@@ -139,11 +158,11 @@ class Reader:
                 return line_number, raw_line
         return self._line_count_before_block + len(raw_lines) + 1, b""
 
-    def make_input_error(self, message: str) -> InputError:
-        """Return an error for the last consumed line, and close the file if it was opened here."""
+    def make_input_error(self, message: str, line_number: int | None = None) -> InputError:
+        """Return an error, by default for the last consumed line. Close a file that this opened."""
         self._blocks.close()
         self.has_failed = True
-        return InputError(self.line_number, message)
+        return InputError(line_number or self.line_number, message)
 
     @contextmanager
     def wrap_value_errors(self, hint: str = "") -> Iterator[None]:
@@ -164,6 +183,18 @@ class Reader:
         last_line, _ = self._normalize_block(bytes(self._partial_line))
         return bool(re.search(rb"(?m)^-?[0-9]", self._text[self._offset :] + last_line))
 
+    def _load_next_block(self) -> bool:
+        """Replace the current block with the next one. Return False at EOF."""
+        self._line_count_before_block = self._line_count_after_block
+        # Reset first, so that an error in _read_block gets the number of the next line.
+        self._raw_block, self._text, self._offset = b"", b"", 0
+        self._raw_block = self._read_block()
+        if self.is_blank:
+            self.is_blank = not self._raw_block.strip(WHITESPACE + BOM_UTF8 + b"\r\n")
+        self._text, line_count = self._normalize_block(self._raw_block)
+        self._line_count_after_block += line_count
+        return bool(self._raw_block)
+
     def _read_block(self) -> bytes:
         try:
             return next(self._blocks, b"")
@@ -176,8 +207,12 @@ class Reader:
             for space in _UNICODE_WHITESPACE:
                 block = block.replace(space, b" ")
         if self._allow_comments:
-            block = strip_comments(block)
+            block = strip_comments(block, self._is_list)
         return self._normalize_lines(block, self._separators)
+
+
+def _is_skippable_header(line: bytes) -> bool:
+    return is_header_line(line) and b"#" not in line  # which would begin an error value
 
 
 def validate_field_count(fields: list[str], layout: str) -> None:

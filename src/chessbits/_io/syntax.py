@@ -7,23 +7,50 @@ _DATE_PATTERN = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ]\d\d?(?::\d\d){1,2})?(?!\d
 _RANGE_PATTERN = r"\d+(?:\.{2,3}|[-\N{EN DASH}\N{HORIZONTAL ELLIPSIS}])\d+"
 _NUMBER_PATTERN = rf"{_DATE_PATTERN}|{_RANGE_PATTERN}|\d+"
 
-# A spreadsheet writes an error value for a missing number. These patterns start after its #.
-# A translated value such as #WERT! has the form of the comment #TODO!, so the context decides.
-_ERROR_VALUE_PATTERN = rb"""
-    N/[AD]\b | NV\b
-    | (?= [A-Z0/\x80-\xff]++ [!?] ) (?:
-        NAME\? | (?: CALC | DIV/0 | ERROR | NULL | NUM | REF | SPILL | VALUE ) !  # standard values
-        | (?<= [,;"] \# ) | (?<= [,;] [ ] \# ) | (?<= \S \t \# )  # after a delimiter
-        | [^!?]+ . [ ,;\t"]+ (?: \# | [-+0-9 ]+ (?! [^,;\t"\#\r\n] ) )  # before another field
-    )
+# A spreadsheet writes an error value, such as #WERT! or ########, for a missing number. That has
+# the form of the comment #TODO!, so its position decides. These patterns start after the #.
+_FIELD_PATTERN = rb'[^\s,;"a-z\0]{1,255}+'  # 255 is the maximum width of a column
+_FIELD_END_PATTERN = rb'[ ]*+ (?! [^,;\t"\r\n] )'  # a delimiter or the end of the line follows
+_NEXT_FIELD_PATTERN = rb"""
+    [ ,;\t"]++ (?: \# | [-+.]? [0-9] [-+.0-9eE^_ ]*+ (?! [^,;\t"\#\r\n] ) )  # error or numbers
+    | [ ]*+ [,;\t] [ "]*+ (?! [^,;\t\r\n] )  # empty
 """
-# A comment ends at a NUL, so that UTF-16 is still rejected.
-_COMMENT_PATTERN = rb"#(?!(?x:%s))[^\r\n\0]*" % _ERROR_VALUE_PATTERN
+_DELIMITER_LOOKBEHIND_PATTERN = rb'(?<= [,;"] \# ) | (?<= [,;] [ ] \# ) | (?<= \S \t \# )'
+_STANDARD_VALUE_PATTERN = rb"N/A\b | NAME\? | (?:CALC|DIV/0|ERROR|NULL|NUM|REF|SPILL|VALUE)!"
+_COMMENT_TEMPLATE = rb"""(?x)
+    \# (?<! \#\# ) (?:  # the second # of ######## begins nothing
+        [ a-z]  # the usual comments skip the slower checks
+        | (?! %(field)s (?: %(next_field)s ) | (?: %(before)s ) %(field)s %(end)s | %(standard)s )
+        | \#*+ [-+(\[{]* [0-9]  # a record that has been commented out, such as #8,6
+    )
+    [^\r\n\0]*  # a comment ends at a NUL, so that UTF-16 is still rejected
+"""
+_PATTERN_PARTS = {
+    b"field": _FIELD_PATTERN,
+    b"end": _FIELD_END_PATTERN,
+    b"next_field": _NEXT_FIELD_PATTERN,
+    b"standard": _STANDARD_VALUE_PATTERN,
+}
+_COMMENT_PATTERN = _COMMENT_TEMPLATE % (_PATTERN_PARTS | {b"before": _DELIMITER_LOOKBEHIND_PATTERN})
+_LIST_COMMENT_PATTERN = _COMMENT_TEMPLATE % (_PATTERN_PARTS | {b"before": b""})
 
 
-def strip_comments(block: bytes) -> bytes:
-    """Replace each comment in `block` with a space. Any # that remains begins an error value."""
-    return re.sub(_COMMENT_PATTERN, b" ", block) if b"#" in block else block
+def strip_comments(block: bytes, is_list: bool = False) -> bytes:
+    """Replace each comment in `block` with a space. Any # that remains begins an error value.
+
+    With `is_list`, each field is a record, so an error value needs no other field in its row.
+    """
+    if b"#" in block:
+        block = re.sub(_LIST_COMMENT_PATTERN if is_list else _COMMENT_PATTERN, b" ", block)
+    if b"#" in block:
+        block = re.sub(rb'#([^\s,;"]*)[^\r\n\0]*', _strip_if_lowercase, block)
+    return block
+
+
+def _strip_if_lowercase(match: re.Match[bytes]) -> bytes:
+    """Treat a field with a lowercase letter as a comment. A pattern finds only those of ASCII."""
+    is_comment = any(map(str.islower, match[1].decode(errors="replace")))
+    return b" " if is_comment else match[0]
 
 
 def is_header_line(line: bytes) -> bool:

@@ -29,10 +29,12 @@ def parse_board(text: str) -> tuple[int, int]:
 def read_queries(reader: Reader, is_interactive: bool = False) -> Iterator[BoardQuery]:
     """Yield the query on each line of `reader`.
 
-    `0 0` is a terminator if it is the last line or `is_interactive`, and otherwise a query.
+    `0 0` is a terminator if `is_interactive`, or as the last line of an input with no header.
     """
-    for query in _parse_queries(reader, is_interactive):
-        if query == _TERMINATOR_QUERY and (is_interactive or not reader.has_next_line()):
+    has_header = _read_header(reader, is_interactive)
+    for query in _parse_queries(reader):
+        may_be_terminator = query == _TERMINATOR_QUERY and not has_header
+        if may_be_terminator and (is_interactive or not reader.has_next_line()):
             return
         yield query
 
@@ -41,7 +43,8 @@ def read_listing_query(
     reader: Reader, blocked: Collection[int], is_interactive: bool = False
 ) -> BoardQuery:
     """Return the only query of `reader`, if its board with `blocked` can be enumerated."""
-    queries = _parse_queries(reader, is_interactive)
+    _read_header(reader, is_interactive)
+    queries = _parse_queries(reader)
     query = next(queries, None)
     if query is None:
         raise reader.make_input_error("expected the line 'n k', found nothing")
@@ -52,9 +55,7 @@ def read_listing_query(
     return query
 
 
-def _parse_queries(reader: Reader, is_interactive: bool) -> Iterator[BoardQuery]:
-    if not is_interactive:  # on a terminal, a line that resembles a header is a typing error
-        _skip_header_lines(reader)
+def _parse_queries(reader: Reader) -> Iterator[BoardQuery]:
     if not reader.has_next_line() and not reader.is_blank:
         raise reader.make_input_error("the input ends with no line 'n k'")
     hint = HEADER_HINT
@@ -66,25 +67,43 @@ def _parse_queries(reader: Reader, is_interactive: bool) -> Iterator[BoardQuery]
         yield query
 
 
-def _skip_header_lines(reader: Reader) -> None:
-    for _ in reader.read_header_lines():
-        _, source_line = reader.find_source_line()  # normalization removes the column separators
-        header = source_line.partition(b"#")[0].decode(errors="replace")
-        if _is_header_reversed(header):
-            raise reader.make_input_error(
-                f"this header names k before n, but the order is 'n k'{HEADER_HINT}"
-            )
+def _read_header(reader: Reader, is_interactive: bool) -> bool:
+    """Consume the lines above the queries, and return whether one of them is a header.
+
+    The last line that names both n and k decides their order, and k before n is an InputError.
+    """
+    if is_interactive:  # on a terminal, a line that resembles a header is a typing error
+        return False
+    has_header = False
+    reversed_line_number = None
+    for line_number, source_line in reader.read_preamble():
+        text, _, comment = source_line.decode(errors="replace").partition("#")
+        if re.search(r"\w", text):
+            has_header = True
+        elif len(re.findall(r"\w+", comment)) == 2:  # as from numpy.savetxt(header="k n")
+            text = comment
+        variables = _classify_columns(text)
+        if "n" in variables and "k" in variables:
+            has_header = True
+            is_reversed = "n" in variables[variables.index("k") :]
+            reversed_line_number = line_number if is_reversed else None
+    if reversed_line_number:
+        raise reader.make_input_error(
+            "this header names k before n, but the order is 'n k'; "
+            "swap the columns or, if this line is a title, put the header 'n k' below it",
+            reversed_line_number,
+        )
+    return has_header
 
 
-def _is_header_reversed(header: str) -> bool:
-    """Return whether `header` has a column for the bishops before a column for the board."""
+def _classify_columns(header: str) -> list[str | None]:
+    """Return the variable that each column of `header` refers to."""
     header = header.strip().lower()
     column_names = re.split(r'[,;|\t]|  |" "', header)
     is_title = " on " in header  # such as "Bishops on a board"
     if len(column_names) == 1 and not is_title:
         column_names = header.split()
-    variables = [_classify_column(name) for name in column_names]
-    return "k" in variables and "n" in variables[variables.index("k") :]
+    return [_classify_column(name) for name in column_names]
 
 
 def _classify_column(name: str) -> str | None:

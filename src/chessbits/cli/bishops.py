@@ -68,7 +68,7 @@ def _run_count(parser: Parser, arguments: list[str]) -> None:
     """Count the placements of K bishops, without listing them.
 
     Without K, print a 'k count' line for every k. Without BOARD, answer every 'n k' line of
-    standard input. '0 0' ends the input if it is the last line, or is typed on a terminal.
+    standard input. '0 0' ends the input on a terminal, or as the last line if there is no header.
 
     Any K works on a square up to 5000 x 5000 without blocked cells, on 100 x 100 with ten,
     and on any board up to 25 x 25 or 12 x 900.

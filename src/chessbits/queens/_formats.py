@@ -41,10 +41,18 @@ def format_header(sequence: OeisSequence, indices: range, method: str) -> bytes:
     ).encode()
 
 
-def format_range(sequence: OeisSequence, start: int, count: int, format: TermFormat) -> Chunks:
-    """Yield `count` terms from index `start` in `format`. For "u64" they must fit in uint64."""
+def format_range(
+    sequence: OeisSequence, start: int, count: int, format: TermFormat, head_count: int = 0
+) -> Chunks:
+    """Yield `count` terms from index `start` in `format`. For "u64" they must fit in uint64.
+
+    A chunk ends after the first `head_count` terms, for a caller that may need no more.
+    """
     encode_chunk, max_chunk_size = _choose_encoder(sequence, start, format)
-    for chunk_start, chunk_size in split_range(start, count, max_chunk_size):
+    head_count = min(head_count, count)
+    head_ranges = split_range(start, head_count, max_chunk_size)
+    tail_ranges = split_range(start + head_count, count - head_count, max_chunk_size)
+    for chunk_start, chunk_size in chain(head_ranges, tail_ranges):
         chunk = encode_chunk(chunk_start, chunk_size)
         if format == "data" and chunk_start + chunk_size == start + count:
             chunk = bytes(chunk).removesuffix(_DATA_SEPARATOR) + b"\n"

@@ -18,13 +18,14 @@ from chessbits._typing import IntArray, Integer, Progress, Source
 from chessbits._validation import validate_int64_array, validate_integer, validate_integer_element
 from chessbits._verdict import Verdict
 from chessbits.queens._format_detection import TermFileLayout, detect_layout
-from chessbits.queens._formats import format_range
+from chessbits.queens._formats import TermFormat, format_range
 from chessbits.queens._registry import get_sequence, infer_sequence_id
 from chessbits.queens._sequences import OeisSequence, split_range
 from chessbits.queens._strict_reader import FormatViolationError, StrictBFileReader
 lazy from chessbits.queens._identification import PREFIX_TERM_COUNT, identify_sequence
 
 _MAX_TERM_COUNT = 10**18  # more than any file has
+_HEAD_TERM_COUNT = 128  # a short file then does not pay for a whole chunk of expected text
 _BATCH_FIELD_COUNT = 1024  # of a long line; only a batch that differs is checked term by term
 
 type TermCollection = Sequence[Integer] | npt.NDArray[np.integer]
@@ -144,6 +145,8 @@ def _verify_file(
     if strict and layout.start != sequence.offset:
         violation = f"a first index other than the offset, {sequence.offset}"
         raise FormatViolationError(violation, line_number)
+    if not layout.has_indices:
+        reader.begin_list()
     return _TermVerifier(reader, sequence, layout, count).check_file(first_fields, line_number)
 
 
@@ -181,9 +184,8 @@ class _TermVerifier:
         max_count = count or _MAX_TERM_COUNT
         if sequence.max_index is not None:
             max_count = min(max_count, sequence.max_index - self._start + 1)
-        chunks = format_range(
-            sequence, self._start, max_count, "bfile" if layout.has_indices else "lines"
-        )
+        term_format: TermFormat = "bfile" if layout.has_indices else "lines"
+        chunks = format_range(sequence, self._start, max_count, term_format, _HEAD_TERM_COUNT)
         self._expected = ExpectedOutput(chunks)
 
     def check_file(self, first_fields: list[str], first_line_number: int) -> Verdict:
