@@ -4,8 +4,12 @@ import errno
 import io
 import os
 import shutil
+import signal
 import stat
 import struct
+import subprocess
+import sys
+import tempfile
 import threading
 
 import pytest
@@ -173,6 +177,7 @@ def test_open_output_keeps_complete_copy_if_overwrite_fails(existing_path, monke
         queens.write(existing_path, 1)
     [temporary_path] = existing_path.parent.glob(".chessbits-*")
     assert temporary_path.read_text() == "0 0\n"
+    assert existing_path.read_text() == "old content"
     assert error.value.strerror.endswith(f"the complete output is in {temporary_path}")
 
 
@@ -182,3 +187,65 @@ def test_open_output_leaves_old_content_to_other_hard_links(existing_path):
     link.hardlink_to(existing_path)
     queens.write(existing_path, 1)
     assert (existing_path.read_text(), link.read_text()) == ("0 0\n", "old content")
+
+
+@pytest.mark.parametrize("old_size", [0, 5, 2**20, 2**20 + 1, 3 * 2**20])
+def test_open_output_overwrites_in_place_if_rename_fails(tmp_path, monkeypatch, old_size):
+    def raise_busy_error(*_arguments):
+        raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))  # as for a bind mount
+
+    monkeypatch.setattr(os, "replace", raise_busy_error)
+    path = tmp_path / "file"
+    path.write_bytes(b"x" * old_size)
+    queens.write(path, 200_000)
+    assert path.read_bytes() == capture_output(queens.write, 200_000)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_open_output_overwrites_in_place_in_read_only_directory(existing_path, monkeypatch):
+    temporary_directory = existing_path.with_name("temporary")
+    temporary_directory.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary_directory))
+    monkeypatch.setattr(os, "access", lambda path, _mode: not os.path.isdir(path))
+    with open_output(existing_path) as file:
+        file.write(b"new")
+        assert len(list(temporary_directory.iterdir())) == 1
+    assert (existing_path.read_text(), list(temporary_directory.iterdir())) == ("new", [])
+
+
+@linux_only
+def test_open_output_keeps_old_content_if_disk_fills_during_copy(existing_path, monkeypatch):
+    def copy_partially(source, destination, _length):
+        destination.write(source.read(9))
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "chown", raise_permission_error)
+    monkeypatch.setattr(shutil, "copyfileobj", copy_partially)
+    with pytest.raises(OSError, match="No space left"):
+        queens.write(existing_path, 100)
+    assert existing_path.read_text() == "old content"
+
+
+@posix_only
+@pytest.mark.parametrize("signal_name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(
+    "call", ["queens.write(path, 99)", "sys.exit(cli.main(['queens', 'list', '99', '-o', path]))"]
+)
+def test_signal_takes_effect_after_copy_in_place(existing_path, signal_name, call):
+    signal_number = getattr(signal, signal_name)
+    script = f"""
+import os, shutil, signal, sys
+from chessbits import cli, queens
+def copy_after_signal(*arguments, copy=shutil.copyfileobj):
+    os.kill(os.getpid(), {signal_number:d})
+    copy(*arguments)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+shutil.copyfileobj = copy_after_signal
+os.replace = lambda *_: os.stat("")
+path = sys.argv[1]
+{call}
+"""
+    process = subprocess.run([sys.executable, "-c", script, existing_path], capture_output=True)
+    assert process.returncode in (-signal_number, 128 + signal_number)
+    assert existing_path.read_bytes() == capture_output(queens.write, 99)
+    assert list(existing_path.parent.iterdir()) == [existing_path]

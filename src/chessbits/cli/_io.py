@@ -3,17 +3,17 @@
 import errno
 import io
 import os
-import signal
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO
 lazy import fcntl
 
 from chessbits._io.output import open_output
 from chessbits._typing import Sink
 lazy from chessbits._io.reader import InputError
+lazy from chessbits._io.signals import TERMINATION_SIGNALS, handle_signals
 
 _PIPE_CAPACITY_BYTES = 1 << 20
 
@@ -79,18 +79,9 @@ def print_to_stderr(text: str) -> None:
             os.write(2, f"{text}\n".encode(errors="surrogateescape"))
 
 
-@contextmanager
-def handle_termination_signals() -> Iterator[None]:
+def handle_termination_signals() -> AbstractContextManager[None]:
     """Raise SystemExit on SIGTERM or SIGHUP, so that cleanup code runs as it does on Ctrl-C."""
-    with ExitStack() as stack:
-        for name in "SIGTERM", "SIGHUP":
-            signal_number = getattr(signal, name, None)
-            # An ignored signal, as under nohup, stays ignored.
-            if signal_number and signal.getsignal(signal_number) == signal.SIG_DFL:
-                with suppress(ValueError):  # only the main thread can set a handler
-                    previous_handler = signal.signal(signal_number, _raise_system_exit)
-                    stack.callback(signal.signal, signal_number, previous_handler)
-        yield
+    return handle_signals(TERMINATION_SIGNALS, _raise_system_exit)
 
 
 def _raise_system_exit(signal_number: int, _frame: object) -> None:
