@@ -6,6 +6,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZER_ENVIRONMENT = PYTHONPATH=build/sanitize/lib LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
 
+# Without cached bytecode, each subprocess of the tests would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint sanitize bench tables reference clean
 
 run: $(VENV)/installed
@@ -13,7 +16,7 @@ run: $(VENV)/installed
 	$(BIN)/chessbits queens verify b275895.txt
 
 test: $(VENV)/dev-installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
 lint: $(VENV)/dev-installed
 	$(BIN)/ruff check .

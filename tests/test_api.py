@@ -40,6 +40,11 @@ def test_subpackages_are_attributes_of_package():
     assert stdout.split() == [b"8", b"winner", b"False"]
 
 
+def test_proof_is_attribute_of_queens():
+    script = "import chessbits; print(chessbits.queens.proof.prove.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"prove"
+
+
 def test_verdict_is_immutable_value():
     verdict = Verdict("wrong", 3)
     assert {verdict, pickle.loads(pickle.dumps(verdict))} == {eval(repr(verdict))}

@@ -1,17 +1,20 @@
 """Backend selection, and the interface that a kernel shares with its fallback."""
 
+import doctest
 import inspect
 import re
 import subprocess
 import sys
 import threading
+from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
-from helpers import get_command_error, get_command_stdout, run_on_both_backends
+from helpers import get_command_error, get_command_stdout, run_on_both_backends, run_subprocess
 
 import chessbits
+from chessbits import _backend
 from chessbits._backend import kernels
 
 CYTHON_DIRECTORY = Path(__file__).parent.parent / "cython"
@@ -89,13 +92,49 @@ def test_use_is_nestable_and_thread_local():
     assert chessbits.backend() == original_backend
 
 
+def test_use_instance_is_shared_by_overlapping_threads():
+    def observe_in_thread():
+        with chessbits.use("compiled"):
+            with shared_context:
+                has_entered.set()
+                may_exit.wait()
+                observed_backends.append(chessbits.backend())
+            observed_backends.append(chessbits.backend())
+
+    shared_context = chessbits.use("pure")
+    observed_backends = []
+    has_entered = threading.Event()
+    may_exit = threading.Event()
+    thread = threading.Thread(target=observe_in_thread, daemon=True)
+    with chessbits.use("compiled"):
+        with shared_context:
+            thread.start()
+            has_entered.wait()
+        observed_backends.append(chessbits.backend())
+    may_exit.set()
+    thread.join()
+    assert observed_backends == ["compiled", "pure", "compiled"]
+
+
+def test_kernels_have_no_special_attributes(backend):
+    assert not hasattr(kernels, "__wrapped__")
+    assert doctest.testmod(import_module("chessbits.pawns._solver")).failed == 0
+
+
+def test_missing_kernels_error_says_how_to_rebuild(monkeypatch):
+    monkeypatch.setattr(_backend, "get_available_backends", lambda: ("pure",))
+    with pytest.raises(ImportError, match=r"not built: .*'--reinstall --no-cache'"):
+        chessbits.use("compiled")
+
+
 def test_version_option_prints_backend(backend):
-    assert get_command_stdout("--version") == f"chessbits {chessbits.__version__} ({backend})\n"
+    stdout = get_command_stdout("--version", run=run_subprocess)
+    assert stdout == f"chessbits {chessbits.__version__} ({backend})\n"
 
 
 def test_unknown_backend_is_rejected(monkeypatch):
     monkeypatch.setenv("CHESSBITS_BACKEND", "fast")
-    assert "'compiled' or 'pure', not 'fast'" in get_command_error("--version")
+    assert "'compiled' or 'pure', not 'fast'" in get_command_error("--version", run=run_subprocess)
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,27 @@
 """Selects the backend: the compiled kernels or their pure-Python fallbacks."""
 
 import os
-from contextvars import ContextVar, Token
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-_backend_override: ContextVar[str | None] = ContextVar("chessbits.backend", default=None)
+# The names of the `use` blocks that the current thread or task is in, from the outermost.
+_backend_stack: ContextVar[tuple[str, ...]] = ContextVar("chessbits.backend", default=())
 
 
 def backend() -> str:
     """Return the backend of the current thread or task: "compiled" or "pure"."""
-    return _backend_override.get() or _get_default_backend()
+    stack = _backend_stack.get()
+    return stack[-1] if stack else _get_default_backend()
 
 
 class _KernelResolver:
     """Resolves the attribute NAME to `_kernels.NAME` or `_fallback.NAME`, by current backend."""
 
     def __getattr__(self, name: str) -> object:
+        if name.startswith("_"):  # `inspect` and `doctest` look for attributes such as __wrapped__
+            raise AttributeError(f"there is no kernel {name!r}")
         package = "_kernels" if backend() == "compiled" else "_fallback"
         return import_module(f"chessbits.{package}.{name}")
 
@@ -43,13 +47,12 @@ class use:
 
     def __init__(self, name: str) -> None:
         self._name = validate_backend(name)
-        self._tokens: list[Token[str | None]] = []  # a stack, so that an instance is reentrant
 
     def __enter__(self) -> None:
-        self._tokens.append(_backend_override.set(self._name))
+        _backend_stack.set((*_backend_stack.get(), self._name))
 
     def __exit__(self, *exception_info: object) -> None:
-        _backend_override.reset(self._tokens.pop())
+        _backend_stack.set(_backend_stack.get()[:-1])
 
 
 def validate_backend(name: str, parameter: str = "backend") -> str:
@@ -58,8 +61,9 @@ def validate_backend(name: str, parameter: str = "backend") -> str:
         raise ValueError(f"{parameter} must be 'compiled' or 'pure', not {name!r}")
     if name not in get_available_backends():
         raise ImportError(
-            f"{parameter} is {name!r}, but the kernels are not built: "
-            "reinstall chessbits with a C compiler"
+            f"{parameter} is {name!r}, but the kernels are not built: install gcc or clang, and "
+            "install chessbits again with uv's options '--reinstall --no-cache', "
+            "or pip's '--force-reinstall --no-cache-dir'"
         )
     return name
 

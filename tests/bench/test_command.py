@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from helpers import get_command_error, get_command_stdout, run_command
+from helpers import get_command_error, get_command_stdout, run_command, run_subprocess
 
 import chessbits
 from chessbits import bench, cli
@@ -27,7 +27,7 @@ def get_json_rows(*arguments):
 
 def test_bench_times_every_workload_on_both_backends(monkeypatch):
     monkeypatch.setenv("CHESSBITS_BACKEND", "pure")
-    rows = get_json_rows("--quick")
+    rows = json.loads(get_command_stdout("bench", "--json", "--quick", run=run_subprocess))
     assert [(row["problem"], row["workload"], row["backend"]) for row in rows] == [
         (workload.problem, name, backend)
         for name, workload in bench.WORKLOADS.items()
@@ -144,7 +144,7 @@ def test_compare_prints_verdicts_warnings_and_unmatched_rows(tmp_path):
 def test_plot_writes_image_despite_missing_matplotlib_backend(tmp_path):
     path = tmp_path / "times.SVG"
     environment = os.environ | {"MPLBACKEND": "no-such-backend"}
-    process = run_command("bench", *SMALL_RUN, "--size", 200, "--plot", path, env=environment)
+    process = run_subprocess("bench", *SMALL_RUN, "--size", 200, "--plot", path, env=environment)
     assert process.returncode == 0
     assert "compiled, exponent" in path.read_text(encoding="utf-8")
 

@@ -17,6 +17,7 @@ from helpers import (
     linux_only,
     posix_only,
     run_command,
+    run_subprocess,
     start_command,
 )
 
@@ -91,7 +92,7 @@ def test_count_ends_at_zeros_on_terminal():
     pty_master, pty_slave = os.openpty()
     with open(pty_master, "wb", 0) as keyboard, open(pty_slave, "rb") as terminal:
         keyboard.write(b"4 4\n0 0\n")
-        process = run_command("bishops", "count", stdin=terminal)
+        process = run_subprocess("bishops", "count", stdin=terminal)
     assert (process.returncode, process.stdout) == (0, b"260\n")
 
 
@@ -172,7 +173,9 @@ def test_command_reports_out_of_memory(arguments, limit_kib):
     def limit_address_space():
         resource.setrlimit(resource.RLIMIT_AS, (limit_kib << 10, limit_kib << 10))
 
-    stderr_text = get_command_error("bishops", *arguments.split(), preexec_fn=limit_address_space)
+    stderr_text = get_command_error(
+        "bishops", *arguments.split(), run=run_subprocess, preexec_fn=limit_address_space
+    )
     assert stderr_text == "chessbits: out of memory\n"
 
 

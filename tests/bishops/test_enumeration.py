@@ -1,6 +1,5 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import islice, pairwise, product
 
 import numpy as np
@@ -237,19 +236,8 @@ def test_write_draws_every_placement_across_chunks(backend):
 
 def test_placements_iterator_shared_by_threads_loses_nothing(backend):
     iterator = bishops.placements(6, 5)
-    # A generator raises ValueError while another thread runs it. The kernel blocks instead.
-    retried_errors = [ValueError] if backend == "pure" else []
-
-    def drain_iterator(_):
-        placements = []
-        with suppress(StopIteration):
-            while True:
-                with suppress(*retried_errors):
-                    placements.append(next(iterator))
-        return placements
-
     with ThreadPoolExecutor(2) as executor:
-        first_result, second_result = executor.map(drain_iterator, range(2))
+        first_result, second_result = executor.map(list, [iterator] * 2)
     assert sorted(first_result + second_result) == list(bishops.placements(6, 5))
 
 

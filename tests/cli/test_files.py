@@ -14,7 +14,7 @@ from helpers import (
     get_command_stdout,
     linux_only,
     posix_only,
-    run_command,
+    run_subprocess,
     start_command,
 )
 
@@ -65,7 +65,9 @@ def test_output_preserves_mode_and_symbolic_link(tmp_path):
 @posix_only
 def test_output_writes_to_devices_and_pipes(tmp_path):
     assert get_command_stdout("queens", "list", 1, "-o", os.devnull) == ""
-    assert get_command_stdout("queens", "list", 1, "-o", "/dev/stdout") == "0 0\n"
+    assert (
+        get_command_stdout("queens", "list", 1, "-o", "/dev/stdout", run=run_subprocess) == "0 0\n"
+    )
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
     with start_command("queens", "list", 1, "-o", fifo):
@@ -107,7 +109,9 @@ def test_output_is_preserved_on_invalid_input(protected_path):
 def test_output_is_preserved_on_full_disk(protected_path):
     set_limit = make_limit_setter("RLIMIT_FSIZE", 1000)
     arguments = ["queens", "list", 9999, "-o"]
-    assert "File too large" in get_command_error(*arguments, protected_path, preexec_fn=set_limit)
+    assert "File too large" in get_command_error(
+        *arguments, protected_path, run=run_subprocess, preexec_fn=set_limit
+    )
     assert "/dev/full: No space left" in get_command_error(*arguments, "/dev/full")
 
 
@@ -119,7 +123,9 @@ def test_output_is_preserved_on_full_disk(protected_path):
 def test_output_is_preserved_on_memory_error(protected_path, arguments):
     set_limit = make_limit_setter("RLIMIT_AS", 300 << 20)
     output_option = [] if "count" in arguments else ["-o", protected_path]
-    stderr_text = get_command_error(*arguments.split(), *output_option, preexec_fn=set_limit)
+    stderr_text = get_command_error(
+        *arguments.split(), *output_option, run=run_subprocess, preexec_fn=set_limit
+    )
     assert stderr_text == "chessbits: out of memory\n"
 
 
@@ -127,7 +133,7 @@ def test_output_is_preserved_on_memory_error(protected_path, arguments):
 def test_numpy_command_runs_in_small_address_space():
     set_limit = make_limit_setter("RLIMIT_AS", 120_000 << 10)
     arguments = ["queens", "list", 5, "--sequence", "A275901"]
-    process = run_command(*arguments, preexec_fn=set_limit)
+    process = run_subprocess(*arguments, preexec_fn=set_limit)
     expected_results = [(0, get_command_stdout(*arguments).encode()), (2, b"")]
     assert (process.returncode, process.stdout) in expected_results
 

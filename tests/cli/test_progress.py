@@ -54,6 +54,17 @@ def test_progress_bar_appears_for_long_job(terminal, arguments, unit):
         assert (unit in text, process.wait(20)) == (True, 130)
 
 
+def test_progress_bar_names_fallback(terminal, backend):
+    pty_master, pty_slave = terminal
+    with start_command(
+        "queens", "list", "1e15", stdout=subprocess.DEVNULL, stderr=pty_slave
+    ) as process:
+        text = read_terminal(pty_master, 20, until=b"term/s")
+        process.kill()
+    assert b"term/s" in text
+    assert (b"pure-Python fallback" in text) == (backend == "pure")
+
+
 def test_progress_bar_shows_fraction_and_is_erased(terminal):
     pty_master, pty_slave = terminal
     script = (

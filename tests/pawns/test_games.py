@@ -199,6 +199,29 @@ def test_copy_of_deep_tree_is_independent(backend, game_class):
         assert game.winning_move() == original_move
 
 
+class AnnotatedGame(Game):
+    __slots__ = ("__dict__", "history")
+
+
+@pytest.mark.parametrize(
+    ("copy_game", "is_deep"),
+    [
+        (Game.copy, False),
+        (copy.copy, False),
+        (copy.deepcopy, True),
+        (lambda game: pickle.loads(pickle.dumps(game)), True),
+    ],
+)
+def test_copy_keeps_attributes_of_subclass(backend, copy_game, is_deep):
+    game = AnnotatedGame(9, [(5, 1)])
+    game.history = [5]
+    game.root = game
+    game_copy = copy_game(game)
+    assert (type(game_copy), game_copy, game_copy.history) == (AnnotatedGame, game, [5])
+    assert (game_copy.history is not game.history) == is_deep
+    assert game_copy.root is (game_copy if is_deep else game)
+
+
 def test_pickle_version_1_loads_and_dumps(backend):
     stored_bytes = b"cchessbits.pawns\nGame\np0\n(I9\n(lp1\n(I5\nI1\ntp2\natp3\nRp4\n."
     assert list(pickle.loads(stored_bytes)) == [(5, 1)]

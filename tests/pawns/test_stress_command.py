@@ -8,7 +8,15 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from helpers import COMMAND, get_command_error, linux_only, posix_only, run_command, start_command
+from helpers import (
+    COMMAND,
+    get_command_error,
+    linux_only,
+    posix_only,
+    run_command,
+    run_subprocess,
+    start_command,
+)
 from pawn_programs import SOLUTION_COMMAND, STRESS_ARGUMENTS, make_correct_program
 from process_helpers import wait_until
 
@@ -122,7 +130,7 @@ def test_stress_command_passes_environment_unchanged(monkeypatch):
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     code = "assert os.environ['SOLVER.MODE'] == 'fast' and 'OPENBLAS_NUM_THREADS' not in os.environ"
     arguments = *STRESS_ARGUMENTS, *SINGLE_CASE_ARGUMENTS, "--", *make_correct_program(code)
-    assert run_command(*arguments, env=dict(os.environ)).returncode == 0
+    assert run_subprocess(*arguments, env=dict(os.environ)).returncode == 0
 
 
 @linux_only

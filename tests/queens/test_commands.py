@@ -5,7 +5,13 @@ import os
 
 import pytest
 import queens_published_data
-from helpers import capture_output, get_command_error, get_command_stdout, run_command
+from helpers import (
+    capture_output,
+    get_command_error,
+    get_command_stdout,
+    run_command,
+    run_subprocess,
+)
 
 from chessbits import queens
 
@@ -99,7 +105,9 @@ def test_plot_ignores_inherited_matplotlib_backend(tmp_path, monkeypatch, name):
 def test_plot_rejects_unavailable_format(tmp_path, file_extension, message):
     environment_without_latex = os.environ | {"PATH": str(tmp_path)}
     path = tmp_path / f"plot.{file_extension}"
-    stderr_text = get_command_error("queens", "plot", 10, "-o", path, env=environment_without_latex)
+    stderr_text = get_command_error(
+        "queens", "plot", 10, "-o", path, run=run_subprocess, env=environment_without_latex
+    )
     assert message in stderr_text
     assert not list(tmp_path.iterdir())
 

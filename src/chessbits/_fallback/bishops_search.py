@@ -8,6 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import batched, chain
+from threading import serialize_iterator
 
 from chessbits._definitions.bishops_graph import BoardGraph, compute_matching_size
 from chessbits._fallback.bishops_rows import format_rows
@@ -39,7 +40,7 @@ def iter_row_chunks(
     first_placement: tuple[int, ...],
 ) -> Iterator[tuple[memoryview, int]]:
     """Yield flat int16 arrays of cells with their placement counts, each valid until the next."""
-    placements = iter_placements(row_count, column_count, bishop_count, blocked, first_placement)
+    placements = _search_placements(row_count, column_count, bishop_count, blocked, first_placement)
     for batch in batched(placements, 1 + _CELLS_PER_CHUNK // bishop_count, strict=False):
         yield memoryview(array("h", chain.from_iterable(batch))), len(batch)
 
@@ -51,7 +52,19 @@ def iter_placements(
     blocked: Collection[int],
     first_placement: tuple[int, ...],
 ) -> Iterator[tuple[int, ...]]:
-    """Yield the placements as tuples of cells."""
+    """Return an iterator over the placements as tuples of cells, which threads may share."""
+    return serialize_iterator(
+        _search_placements(row_count, column_count, bishop_count, blocked, first_placement)
+    )
+
+
+def _search_placements(
+    row_count: int,
+    column_count: int,
+    bishop_count: int,
+    blocked: Collection[int],
+    first_placement: tuple[int, ...],
+) -> Iterator[tuple[int, ...]]:
     graph = BoardGraph(row_count, column_count, blocked)
     safe_masks = _compute_safe_masks(row_count, column_count)
 

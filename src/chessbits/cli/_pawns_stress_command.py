@@ -86,7 +86,8 @@ def run_cases(parser: Parser, arguments: list[str]) -> None:
 
     chessbits pawns cases winner test --seed 1
     """
-    _add_suite_arguments(parser)
+    _add_suite_arguments(parser, default_seed_text="0")
+    parser.set_defaults(seed=0)
     parser.add_argument(
         "output_directory", metavar="OUTPUT_DIRECTORY", help="it must not contain cases"
     )
@@ -101,9 +102,9 @@ def run_cases(parser: Parser, arguments: list[str]) -> None:
     print_line(f"wrote {case_text} to {args.output_directory}, with seed {suite.seed}")
 
 
-def _add_suite_arguments(parser: Parser) -> None:
+def _add_suite_arguments(parser: Parser, default_seed_text: str) -> None:
     add_rule_argument(parser)
-    add_stream_arguments(parser, CASE_SHAPES, default_shape_text="all", default_seed_text="random")
+    add_stream_arguments(parser, CASE_SHAPES, "all", default_seed_text)
     parser.add_argument(
         "--cases",
         metavar="N",
@@ -119,7 +120,7 @@ def _make_suite(args: Namespace) -> CaseSuite:
 def _parse_stress_arguments(parser: Parser, arguments: list[str]) -> Namespace:
     """Return the options, and as `command` the arguments after '--', or None without '--'."""
     parser.usage = "%(prog)s RULE [options] [-- COMMAND...]"
-    _add_suite_arguments(parser)
+    _add_suite_arguments(parser, default_seed_text="random")
     parser.add_argument(
         "--input",
         metavar="PATH",

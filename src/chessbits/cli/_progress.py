@@ -9,9 +9,11 @@ lazy from threading import RLock
 
 lazy from tqdm import tqdm
 
+from chessbits._backend import backend
 from chessbits._typing import Progress
 
 _DELAY_SECONDS = 0.5  # a shorter job never pays for importing tqdm
+_FALLBACK_LABEL = "pure-Python fallback"  # installers hide the warning that no kernel was built
 _MAX_TOTAL = 10**18  # a bar would not move toward a larger total, which must also fit a float
 _MIN_SCALED_TOTAL = 10**4  # from here on, counts have SI prefixes
 
@@ -67,6 +69,7 @@ class _DelayedBar:
         elif time.monotonic() > self._display_time:
             tqdm.set_lock(RLock())  # the default is a semaphore, which SIGTERM would leak
             self._bar = tqdm(
+                desc=_FALLBACK_LABEL if backend() == "pure" else None,
                 total=self._total,
                 initial=self._completed_count,
                 unit=self._unit,

@@ -21,7 +21,7 @@ def write(
     file: Target,
     count: Integer,
     start: Integer | None = None,
-    sequence: str | None = GREEDY_QUEENS_ID,
+    sequence: str | None = None,
     *,
     format: TermFormat = "bfile",
     method: TermMethod = "automaton",
@@ -33,7 +33,7 @@ def write(
     It costs one `term`, then linear time and constant memory. Indices have the limits of `term`,
     and with `format="u64"` every term must fit in uint64. `method="greedy"` has the limits of
     `greedy`, and needs about half a byte per term. The amounts passed to `progress` sum to `count`.
-    If `sequence` is None, it is inferred from the file name, as in `verify`.
+    `sequence` defaults to the ID in a file name such as b065188.txt, or else A275895.
 
     >>> import io
     >>> write(file := io.BytesIO(), 3, start=5)
