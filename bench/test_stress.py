@@ -1,6 +1,7 @@
 """How many injected bugs the default stress run detects, and the time and memory of a run."""
 
 import subprocess
+import time
 from itertools import product
 
 import pytest
@@ -12,6 +13,11 @@ from chessbits.pawns._stress.checker import CaseChecker
 
 SEEDS = range(1, 11)
 LARGE_SIZE_OPTIONS = "--pawns 1e6 --updates 3e6 --seed 1"
+SIZE_DEPENDENT_BUGS = [
+    *("slots_for_first_pawns", "slots_one_short", "pool_of_190000", "color_array_of_100000"),
+    *("color_count_is_short", "free_list_of_99999", "visits_are_a_byte", "one_update_is_skipped"),
+    *("input_buffer_of_2500000", "output_buffer_of_590000", "full_board_never_changes"),
+]
 
 
 def test_stress_detects_every_injected_bug(benchmark, report_figure, baselines):
@@ -51,6 +57,23 @@ def test_stress_default_run(compare_timings, baselines, rule):
     arguments = f"pawns stress {rule} --seed 1 -- {baselines / 'pawns_contest'} {rule}"
     label = f"`pawns stress {rule}` of pawns_contest"
     compare_timings(label, make_chessbits_command(arguments), rounds=3)
+
+
+def test_stress_shrinking_time(benchmark, report_figure, baselines):
+    def shrink_failures():
+        for bug in SIZE_DEPENDENT_BUGS:
+            command = [baselines / "pawns_flawed", "winner", bug]
+            report = pawns.stress("winner", command, seed=1, on_failure=record_start_time)
+            assert report.failure.smallest.count(b"\n") > 100
+            shrinking_seconds[-1] += time.perf_counter()
+
+    def record_start_time(*_failure):
+        shrinking_seconds.append(-time.perf_counter())
+
+    shrinking_seconds = []
+    benchmark.pedantic(shrink_failures)
+    label = f"shrinking {len(SIZE_DEPENDENT_BUGS)} failures that need over 100 lines"
+    report_figure(label, f"{sum(shrinking_seconds):.0f} s")
 
 
 def test_stress_large_run(compare_timings):

@@ -18,6 +18,7 @@ from chessbits.bench import _backends
 BACKENDS = ["compiled", "pure"]
 RESULT_0_3_0_PATH = Path(__file__).with_name("result_0.3.0.json")
 NEW_KEYS = ["samples", "cpu_samples", "exponent", "comparison", "version", "timestamp"]
+NEW_KEYS += ["baseline_comparison"]
 SMALL_RUN = ["pawns-winner", "--size", 100, "--runs", 2]
 
 
@@ -57,14 +58,14 @@ def test_backend_option_selects_one_backend(backend):
 
 
 def test_size_option_accepts_lists_and_repetition():
-    arguments = ["bishops-counts", "--size", "3e1,10", "--size", 20, "--size", 10, "--runs", 1]
+    arguments = ["bishops-counts", "--size", "4e1,10", "--size", 20, "--size", 10, "--runs", 1]
     lines = get_command_stdout("bench", *arguments).splitlines()
     assert [line.split()[1:3] for line in lines[3:9]] == [
-        [backend, size] for backend in BACKENDS for size in ("10", "20", "30")
+        [backend, size] for backend in BACKENDS for size in ("10", "20", "40")
     ]
     assert lines[10].startswith("The backends gave equal results")
     for backend, line in zip(BACKENDS, lines[-2:], strict=True):
-        assert re.fullmatch(rf"bishops-counts +{backend} +10 +30 +-?\d+\.\d\d", line)
+        assert re.fullmatch(rf"bishops-counts +{backend} +10 +40 +-?\d+\.\d\d", line)
 
 
 def test_size_is_capped_by_workload_limit(monkeypatch, capfd):
@@ -84,7 +85,10 @@ def test_fallback_gets_two_sizes_if_all_are_capped(monkeypatch, capfd):
 def test_bench_reports_no_time_if_backends_differ(monkeypatch, capfd):
     monkeypatch.setattr(_backends._WorkerProcess, "get_digest", lambda worker, _: id(worker))
     assert cli.main(["bench", "queens-fill", "--size", "1", "--json"]) == 1
-    assert capfd.readouterr() == ("", "chessbits: the backends differ on queens-fill at size 1\n")
+    assert capfd.readouterr() == (
+        "[]\n",
+        "chessbits: the backends differ on queens-fill at size 1\n",
+    )
 
 
 def test_bench_names_failing_workload(monkeypatch, capfd):
@@ -105,12 +109,52 @@ def test_child_processes_ignore_modules_in_working_directory(tmp_path, has_progr
     assert not (tmp_path / "executed").exists()
 
 
-def test_compare_opens_result_of_version_0_3_0():
-    process = run_command("bench", *SMALL_RUN, "--compare", RESULT_0_3_0_PATH, "--json")
+@pytest.mark.parametrize("version", ["0.2.0", "0.3.0", "0.4.0"])
+def test_compare_opens_result_of_earlier_version(version):
+    path = RESULT_0_3_0_PATH.with_name(f"result_{version}.json")
+    process = run_command("bench", *SMALL_RUN, "--compare", path, "--json")
     assert process.returncode == 0
-    old_rows = json.loads(RESULT_0_3_0_PATH.read_text())
-    for old_row, new_row in zip(old_rows, json.loads(process.stdout), strict=True):
-        assert new_row["comparison"]["old_seconds"] == old_row["seconds"]
+    old_rows = json.loads(path.read_text())
+    new_row_by_backend = {row["backend"]: row for row in json.loads(process.stdout)}
+    for old_row in old_rows:
+        new_row = new_row_by_backend[old_row["backend"]]
+        comparison = new_row["comparison"]
+        clock_key = "cpu_samples" if comparison["clock"] == "CPU" else "samples"
+        assert comparison["old_seconds"] == min(old_row.get(clock_key, [old_row["seconds"]]))
+        assert list(new_row)[: len(old_row)] == list(old_row)
+
+
+@pytest.mark.parametrize(
+    ("old_fields", "expected_status"),
+    [({"seconds": 1e-9}, 1), ({"seconds": 1e6}, 0), ({"size": 5}, 2)],
+)
+def test_fail_if_slower_with_compare(tmp_path, old_fields, expected_status):
+    path = tmp_path / "old.json"
+    path.write_text(json.dumps([json.loads(RESULT_0_3_0_PATH.read_text())[0] | old_fields]))
+    arguments = *SMALL_RUN, "--backend", "compiled", "--compare", path, "--fail-if-slower"
+    process = run_command("bench", *arguments)
+    assert process.returncode == expected_status
+    assert (b"no row was compared" in process.stderr) == (expected_status == 2)
+
+
+@pytest.mark.parametrize(("error", "expected_status"), [(KeyboardInterrupt, 130), (OSError, 2)])
+@pytest.mark.parametrize("output_options", [[], ["--json"]], ids=["table", "JSON"])
+def test_finished_rows_survive_interruption(monkeypatch, output_options, error, expected_status):
+    def add_run(worker, measurement):
+        if measurement.key.workload == "pawns-winner" and measurement.run_times:
+            raise error
+        real_add_run(worker, measurement)
+
+    real_add_run = _backends._WorkerProcess.add_run
+    monkeypatch.setattr(_backends._WorkerProcess, "add_run", add_run)
+    process = run_command("bench", "queens-fill", *SMALL_RUN, "--backend=compiled", *output_options)
+    assert process.returncode == expected_status
+    if output_options:
+        rows = [(row["workload"], len(row["samples"])) for row in json.loads(process.stdout)]
+    else:
+        table_rows = map(str.split, process.stdout.decode().splitlines()[3:])
+        rows = [(cells[0], int(cells[6])) for cells in table_rows]
+    assert rows == [("queens-fill", 2), ("pawns-winner", 1)]
 
 
 def test_compare_prints_verdicts_warnings_and_unmatched_rows(tmp_path):
@@ -144,7 +188,7 @@ def test_compare_prints_verdicts_warnings_and_unmatched_rows(tmp_path):
 def test_plot_writes_image_despite_missing_matplotlib_backend(tmp_path):
     path = tmp_path / "times.SVG"
     environment = os.environ | {"MPLBACKEND": "no-such-backend"}
-    process = run_subprocess("bench", *SMALL_RUN, "--size", 200, "--plot", path, env=environment)
+    process = run_subprocess("bench", *SMALL_RUN, "--size", 400, "--plot", path, env=environment)
     assert process.returncode == 0
     assert "compiled, exponent" in path.read_text(encoding="utf-8")
 
@@ -174,6 +218,13 @@ def test_help_has_one_line_per_workload():
         ("--plot times.txt", "'txt' is not supported"),
         ("-- ./solution", "NAME must be pawns-winner or pawns-gap-xor, not ''"),
         ("pawns -- ./solution", "NAME must be pawns-winner or pawns-gap-xor, not 'pawns'"),
+        ("--timeout 1", "--timeout requires '--' and then the program"),
+        ("pawns-winner --timeout 0 -- ./solution", "timeout must be a positive number"),
+        ("--baseline ./old", "--baseline requires '--' and then the program"),
+        ("pawns-winner --baseline= -- ./new", "--baseline: the command is empty"),
+        ("pawns-winner --baseline ' -- ./new", "--baseline: No closing quotation"),
+        ("pawns-winner --baseline ./old -- ./new", "./old: "),
+        ("--fail-if-slower", "--fail-if-slower requires --baseline or --compare"),
         ("pawns-winner --", "the command is empty"),
         ("pawns-winner -- ./solution", "./solution: "),
         ("pawns-winner --size 1 -- ./solution", "--size 1 is too small to check a program"),

@@ -1,43 +1,47 @@
 """The scheduler, the calibration of the fallback's size, and the workloads, without a clock."""
 
+from functools import partial
+
 import pytest
 
 from chessbits import bench
 from chessbits.bench._backends import choose_fallback_size
-from chessbits.bench._measurement import RunTime
-from chessbits.bench._scheduler import RunBudget, collect_run_times
+from chessbits.bench._measurement import Measurement, RunTime
+from chessbits.bench._scheduler import RunBudget, repeat_runs
 
 
 def record_schedule(budget, **seconds_by_name):
     """Return the order in which functions with those names and run times are called."""
     calls = []
 
-    def make_function(name):
-        def run_function():
-            calls.append(name)
-            return RunTime(seconds_by_name[name], 0)
+    def add_run(name):
+        calls.append(name)
+        if seconds_by_name[name]:
+            measurements[name].add_run(RunTime(seconds_by_name[name], 0), 0)
 
-        return run_function
-
-    run_times = collect_run_times(list(map(make_function, seconds_by_name)), budget)
-    assert run_times == [
-        [RunTime(seconds, 0)] * calls.count(name) for name, seconds in seconds_by_name.items()
-    ]
+    measurements = {name: Measurement(None, "lines") for name in seconds_by_name}
+    repeat_runs([(measurements[name], partial(add_run, name)) for name in measurements], budget)
+    for name, seconds in seconds_by_name.items():
+        assert measurements[name].samples == [seconds] * calls.count(name) * bool(seconds)
     return "".join(calls)
 
 
-def test_collect_run_times_alternates_fixed_run_count():
+def test_repeat_runs_alternates_fixed_run_count():
     assert record_schedule(RunBudget(1, run_count=4), a=0.001, b=50) == "abababab"
 
 
-def test_collect_run_times_spreads_short_runs_between_long_ones():
+def test_repeat_runs_drops_function_that_adds_no_run():
+    assert record_schedule(RunBudget(1, run_count=3), a=None, b=1) == "abbb"
+
+
+def test_repeat_runs_spreads_short_runs_between_long_ones():
     assert record_schedule(RunBudget(3), a=0.25, b=1) == "abaaaabaaaabaaa"
 
 
 @pytest.mark.parametrize(
     ("seconds", "run_count"), [(2**-20, 100), (0.125, 8), (2, 3), (4.9, 3), (5, 2), (10, 1)]
 )
-def test_collect_run_times_respects_budget_and_bounds(seconds, run_count):
+def test_repeat_runs_respects_budget_and_bounds(seconds, run_count):
     assert len(record_schedule(RunBudget(1), a=seconds)) == run_count
 
 

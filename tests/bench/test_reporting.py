@@ -53,6 +53,26 @@ def test_fit_exponent_recovers_power_law_from_medians(exponent):
 
 
 @pytest.mark.parametrize(
+    ("max_size", "has_exponent"), [(10_001, False), (39_999, False), (40_000, True)]
+)
+def test_fit_exponent_requires_sizes_that_span_factor_of_4(max_size, has_exponent):
+    series = [make_measurement(10_000, [1]), make_measurement(max_size, [2])]
+    assert (fit_exponent(series) is not None) == has_exponent
+
+
+@pytest.mark.parametrize(
+    ("cpu_seconds", "expected_clock"),
+    [(1 / 64, "wall"), (19 / 64, "wall"), (20 / 64, "CPU"), (0.01, "CPU")],
+)
+def test_compare_invocations_uses_coarse_cpu_clock_only_for_long_runs(cpu_seconds, expected_clock):
+    key = MeasurementKey("pawns-winner", "compiled", 10)
+    comparisons = compare_invocations(
+        {key: [RunTime(1, cpu_seconds)]}, {key: [RunTime(1, 2 * cpu_seconds)]}
+    )
+    assert comparisons[key].clock == expected_clock
+
+
+@pytest.mark.parametrize(
     ("new_samples", "verdict"),
     [
         ([12.6, 13, 14], "slower"),
@@ -99,7 +119,7 @@ def test_compare_invocations_uses_cpu_time_under_contention(cli_time, program_ti
     new_times = {cli_key: [cli_time], program_key: [program_time]}
     comparisons = compare_invocations(old_times, new_times)
     assert list(comparisons) == [cli_key, program_key]
-    assert comparisons[program_key] == expected
+    assert comparisons[program_key] == (*expected, 1)
     assert compare_invocations(new_times, old_times)[program_key].clock == expected[0]
 
 
@@ -111,8 +131,8 @@ def test_format_workload_table_has_statistics_and_fits_100_columns():
     ]
     lines = format_workload_table(measurements, has_headings=True).splitlines()
     assert [re.split("  +", line)[1:] for line in lines] == [
-        ["backend", "size", "median", "MAD", "runs", "rate", "memory", "ratio"],
-        ["compiled", "1e+12", "1000 s", "10.0%", "3", "1.00G updates/s", "3.0 GiB", "100x"],
+        ["backend", "size", "median", "MAD", "runs", "rate", "memory", "speedup"],
+        ["compiled", "1e+12", "1000 s", "10%", "3", "1.00G updates/s", "3.0 GiB", "100x"],
         ["pure", "100,000,000", "10.0 s", "-", "1", "10.0M updates/s", "999 MiB"],
     ]
     assert max(map(len, lines)) <= 100
@@ -142,6 +162,23 @@ def test_plot_measurements_has_panel_per_workload_and_line_per_backend():
     assert queens_axes.get_title() == "queens-fill"
 
 
+def test_plot_measurements_draws_old_times_within_figure():
+    new = make_measurement(200_000, [0.10, 0.11])
+    old_times = {new.key: [RunTime(0.2, 0.2)], new.key._replace(backend="pure"): [RunTime(9, 9)]}
+    figure = plot_measurements([new], "title", old_times)
+    figure.draw_without_rendering()
+    [axes] = figure.get_axes()
+    assert {line.get_label(): list(line.get_ydata()) for line in axes.get_lines()} == {
+        "compiled": [pytest.approx(0.105)],
+        "old compiled": [0.2],
+    }
+    assert 0 <= axes.get_tightbbox().x0 < axes.get_tightbbox().x1 <= figure.bbox.x1
+
+
+def test_read_results_accepts_list_without_rows(tmp_path):
+    assert read_text_as_results("[]", tmp_path).run_times_by_key == {}
+
+
 def test_list_fallback_sizes_omits_other_requested_sizes(tmp_path):
     sizes_by_backend = {"compiled": [10, 1000], "pure": [10, 90]}
     rows = [
@@ -160,22 +197,27 @@ def test_list_fallback_sizes_omits_other_requested_sizes(tmp_path):
     [
         ("workload  backend", "line 1 column 1"),
         pytest.param("[" * 10**6, "", id="deep nesting"),
-        ({"results": []}, "expected a non-empty list of objects"),
-        ([], "expected a non-empty list of objects"),
-        ([VALID_ROW, 1], "expected a non-empty list of objects"),
-        ([VALID_ROW, {}], "in object 2, 'workload' is missing"),
-        ([VALID_ROW, VALID_ROW], "in object 2, the workload, backend and size repeat"),
-        ([VALID_ROW | {"backend": ["pure"]}], "'backend' is"),
-        ([VALID_ROW | {"python": "\x1b[2J"}], "'python' is"),
-        ([VALID_ROW | {"size": True}], "'size' is 'true', not a positive integer"),
-        ([VALID_ROW | {"size": 10**400}], "'size' is"),
-        ([VALID_ROW | {"seconds": 0}], "'seconds' is '0', not a positive number"),
-        ([VALID_ROW | {"seconds": float("nan")}], "'seconds' is 'NaN'"),
-        ([VALID_ROW | {"samples": [1]}], "'cpu_samples' is missing"),
-        ([VALID_ROW | {"samples": [1], "cpu_samples": [0, 0]}], "'cpu_samples' is"),
-        ([VALID_ROW | {"samples": [1], "cpu_samples": [-1]}], "'cpu_samples' is"),
-        ([VALID_ROW | {"samples": []}], "'samples' is .*, not a list of positive numbers"),
-        ([VALID_ROW | {"samples": [1, "2"]}], "'samples' is .*, not a list of positive numbers"),
+        ({"results": []}, "expected a list of objects"),
+        ([VALID_ROW, 1], "object 2 has a missing or invalid value"),
+        ([VALID_ROW, {}], "object 2 has a missing or invalid value"),
+        ([VALID_ROW, VALID_ROW], "object 2 repeats a workload, backend and size"),
+        ([VALID_ROW | {"backend": ["pure"]}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"python": "\x1b[2J"}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"size": True}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"size": 10**400}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"seconds": 0}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"seconds": float("nan")}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"samples": [1]}], "object 1 has a missing or invalid value"),
+        (
+            [VALID_ROW | {"samples": [1], "cpu_samples": [0, 0]}],
+            "object 1 has a missing or invalid value",
+        ),
+        (
+            [VALID_ROW | {"samples": [1], "cpu_samples": [-1]}],
+            "object 1 has a missing or invalid value",
+        ),
+        ([VALID_ROW | {"samples": []}], "object 1 has a missing or invalid value"),
+        ([VALID_ROW | {"samples": [1, "2"]}], "object 1 has a missing or invalid value"),
     ],
 )
 def test_read_results_rejects_invalid_file(content, message, tmp_path):
@@ -208,3 +250,6 @@ def test_compare_invocations_corrects_program_for_drift_of_control(
     new_times = make_run_times({"cli-compiled": control_seconds, "program": program_seconds})
     comparisons = compare_invocations(old_times, new_times, is_same_version)
     assert [comparison.verdict for comparison in comparisons.values()] == expected_verdicts
+    program_comparison = list(comparisons.values())[1]
+    assert program_comparison.drift == (control_seconds if is_same_version else 1)
+    assert program_comparison.ratio == pytest.approx(program_seconds / program_comparison.drift)

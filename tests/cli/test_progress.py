@@ -65,6 +65,26 @@ def test_progress_bar_names_fallback(terminal, backend):
     assert (b"pure-Python fallback" in text) == (backend == "pure")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "label"),
+    [
+        (
+            "pawns stress winner --cases 1 --timeout 99",
+            rb"shrinking, at M = \d+, Q = \d+: \d+ runs",
+        ),
+        ("bench pawns-winner --size 1e3 --runs 99", rb"program at size 1,000: \d+ runs"),
+    ],
+)
+def test_progress_bar_of_program_is_labelled(terminal, arguments, label):
+    pty_master, pty_slave = terminal
+    script = "sleep 0.2; exit 1" if "stress" in arguments else "sleep 99"
+    arguments = [*arguments.split(), "--", "sh", "-c", script]
+    with start_command(*arguments, stdout=pty_slave, stderr=pty_slave) as process:
+        text = read_terminal(pty_master, 20, until=b" runs [")
+        process.kill()
+    assert re.search(label, text)
+
+
 def test_progress_bar_shows_fraction_and_is_erased(terminal):
     pty_master, pty_slave = terminal
     script = (

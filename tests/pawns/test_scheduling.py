@@ -23,8 +23,9 @@ lazy from dask.distributed import Client
 
 import chessbits
 from chessbits import pawns
-from chessbits._process import ProgramRunner
-from chessbits.pawns._stress import scheduler
+from chessbits._process import Judgement, Limits, ProgramRunner
+from chessbits._process.limits import ResourceUsage
+from chessbits.pawns._stress import runner, scheduler
 from chessbits.pawns._stress.checker import CaseChecker, CaseResult
 
 
@@ -108,26 +109,38 @@ def test_iter_results_prepares_one_case_ahead_on_callers_backend():
     assert [case.input_file.closed for case in prepared_cases] == [True] * 4
 
 
-@pytest.mark.parametrize(("kind", "is_rerun"), [("too slow", True), ("crash", False)])
-def test_iter_results_reruns_timeout_without_overlap(kind, is_rerun):
+@pytest.mark.parametrize(
+    ("kind", "rerun_seconds", "case_count", "is_cleared"),
+    [
+        ("too slow", 1, 2, True),
+        ("too slow", 0.99, 2, False),  # our load cannot double the time
+        ("too slow", 1, 1, False),  # no case was being prepared
+        ("crash", 1, 2, False),
+    ],
+)
+def test_second_run_clears_only_timeout_that_own_load_explains(
+    monkeypatch, kind, rerun_seconds, case_count, is_cleared
+):
     class OverlapSensitiveChecker(CaseChecker):
         def prepare_case(self, stream):
-            if stream is cases[1]:
+            if prepared_streams:
                 first_run_ended.wait(20)
             prepared_streams.append(stream)
             return super().prepare_case(stream)
 
         def check_prepared_case(self, case):
-            is_overlapped = len(prepared_streams) < 2
+            fault = None if first_run_ended.is_set() else pawns.Fault(pawns.FaultKind(kind), "")
+            assert fault or len(prepared_streams) > case_count  # the preparation has ended
             first_run_ended.set()
-            return CaseResult(pawns.Fault(pawns.FaultKind(kind), "") if is_overlapped else None)
+            usage = ResourceUsage(wall_seconds=rerun_seconds, cpu_seconds=rerun_seconds)
+            return CaseResult(fault, judgement=Judgement(fault, usage, Limits(2, 1), b"", []))
 
     prepared_streams = []
     first_run_ended = threading.Event()
-    cases = list(pawns.cases("winner", pawns=5, updates=5, cases=2))
-    checker = OverlapSensitiveChecker("winner", None)
-    (_, result), _ = scheduler.iter_results(checker, cases, None)
-    assert (result.fault is None) == is_rerun
+    monkeypatch.setattr(runner, "CaseChecker", OverlapSensitiveChecker)
+    report = run_stress(SOLUTION_COMMAND, cases=case_count, shrink=False)
+    assert bool(report) == is_cleared
+    assert report or report.failure.is_reproduced is False
 
 
 @posix_only

@@ -65,6 +65,7 @@ def test_report_shows_stream_and_stderr_of_crash():
         "detail": "exit status 3",
         "update": None,
         "stderr": ["the board is empty"],
+        "stdout": [],
         "is_reproduced": True,
         "matching_rule": None,
         "answer_path": None,
@@ -206,6 +207,20 @@ def test_stress_calls_on_failure_before_shrinking():
     original_fault = pawns.Fault("wrong answer", "expected 'Alice', got 'Bob'", 7)
     assert events[:4] == [1, 1, 1, (4, report.failure.case, original_fault)]
     assert set(events[4:]) == {0}
+
+
+def test_stress_passes_report_so_far_to_on_report():
+    reports = []
+    command = [*SOLUTION_COMMAND, "editorial"]
+    final_report = pawns.stress("winner", command, seed=1, on_report=reports.append)
+    line_counts = [case.pawns + case.updates for case in pawns.cases("winner", seed=1)]
+    assert [(report.seed, report.cases, report.passed_lines) for report in reports[:4]] == [
+        (1, count, sum(line_counts[:count])) for count in range(4)
+    ]
+    assert reports[0].total_lines == sum(line_counts)
+    assert not any(reports)
+    assert reports[4].failure.smallest == final_report.failure.original
+    assert reports[-1].failure.smallest == final_report.failure.smallest
 
 
 def test_stress_rejects_insufficient_disk_space(monkeypatch):

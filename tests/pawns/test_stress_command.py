@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import contextmanager
 
 import pytest
 from helpers import (
@@ -110,19 +109,19 @@ def test_stress_command_prints_partial_report_on_sigint(tmp_path):
 
 
 def test_stress_command_progress_counts_lines(monkeypatch):
-    @contextmanager
-    def record_progress(total, _unit, **_options):
-        totals.append(total)
-        yield amounts.append
+    class RecordingBar(_pawns_stress_command.ProgressBar):
+        def add_progress(self, amount):
+            self.completed_count += amount
+            updates.append((amount, self.total))
 
-    totals = []
-    amounts = []
-    monkeypatch.setattr(_pawns_stress_command, "open_progress_bar", record_progress)
+    updates = []
+    monkeypatch.setattr(_pawns_stress_command, "ProgressBar", RecordingBar)
     options = ["--seed=1", "--pawns=30", "--updates=70", "--cases=12"]
     assert main([*STRESS_ARGUMENTS, *options]) == 0
     cases = pawns.cases("winner", seed=1, pawns=30, updates=70, cases=12)
-    assert amounts == [case.pawns + case.updates for case in cases]
-    assert totals == [sum(amounts)]
+    amounts, totals = zip(*updates, strict=True)
+    assert amounts == (0, *(case.pawns + case.updates for case in cases))
+    assert set(totals) == {sum(amounts)}
 
 
 def test_stress_command_passes_environment_unchanged(monkeypatch):

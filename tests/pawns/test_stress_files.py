@@ -71,22 +71,49 @@ def test_save_writes_original_before_shrinking(tmp_path, source_options, signal_
         original = original_path.read_bytes()
         process.send_signal(signal_number)
         stdout = process.stdout.read()
-    expected_files = {"smallest.in": b"earlier", "2/original.in": original}
-    if signal_number == signal.SIGINT:
-        assert process.returncode == 1
-        assert re.search(rb"shrinking stopped short:|\nthe failing stream:", stdout)
-        expected_files["2/smallest.in"] = original
-        expected_files["2/smallest.out"] = pawns.solve(original, "winner")
-    assert read_files(tmp_path) == expected_files
+    assert process.returncode == 1
+    assert re.search(rb"shrinking stopped short:|\nthe failing stream:", stdout)
+    assert read_files(tmp_path) == {
+        "smallest.in": b"earlier",
+        "2/original.in": original,
+        "2/smallest.in": original,
+        "2/smallest.out": pawns.solve(original, "winner"),
+    }
 
 
 def test_save_error_does_not_suppress_report(tmp_path):
     file_path = tmp_path / "file"
-    file_path.touch()
     options = "--input", "-", "--save", file_path
-    process = run_command(*STRESS_ARGUMENTS, *options, "--", *CRASHING_COMMAND, stdin=STREAM)
+    command = make_program(f"open({str(file_path)!r}, 'w'); sys.exit(1)")
+    process = run_command(*STRESS_ARGUMENTS, *options, "--", *command, stdin=STREAM)
     assert process.returncode == 2
     assert process.stdout.startswith(b"failed: case 1\n")
+    assert b"shrinking or saving ended early" in process.stdout
+
+
+@pytest.mark.parametrize("name", ["file", "file/subdirectory", "x" * 300], ids=len)
+def test_unusable_save_directory_is_rejected_before_first_case(tmp_path, name):
+    (tmp_path / "file").touch()
+    command = make_program("open('ran', 'w')")
+    stderr = get_command_error(*STRESS_ARGUMENTS, "--save", name, "--", *command, cwd=tmp_path)
+    assert stderr.startswith(f"chessbits: {name}: a failure cannot be saved in this directory: ")
+    assert read_files(tmp_path) == {"file": b""}
+
+
+def test_save_creates_no_directory_for_pass(tmp_path):
+    report = pawns.stress("winner", SOLUTION_COMMAND, inputs=[STREAM], save=tmp_path / "a" / "b")
+    assert (bool(report), report.saved_directory, list(tmp_path.iterdir())) == (True, None, [])
+
+
+@posix_only
+def test_error_during_shrinking_keeps_failure(tmp_path):
+    program_path = tmp_path / "program"
+    program_path.write_text('#!/bin/sh\nrm "$0"; exit 3\n')
+    program_path.chmod(0o755)
+    report = pawns.stress("winner", [program_path], inputs=[STREAM], save=tmp_path)
+    assert str(report.failure.fault) == "crash: exit status 3"
+    assert isinstance(report.error, FileNotFoundError)
+    assert read_files(report.saved_directory).keys() == FAILURE_FILE_NAMES
 
 
 @pytest.mark.parametrize("input_name", ["original.in", "smallest.in", "edited.in", ".", "-"])

@@ -17,7 +17,7 @@ from pawn_programs import (
 )
 
 from chessbits import pawns
-from chessbits._process import MEBIBYTE, ProgramRunner
+from chessbits._process import MEBIBYTE, ProgramRunner, judge
 from chessbits.pawns._stress import checker
 
 
@@ -38,6 +38,8 @@ def test_stress_reports_quadratic_program_as_too_slow():
     assert str(failure.fault) == "too slow: CPU time exceeded 0.5 s (--timeout)"
     assert failure.smallest == failure.original
     assert "... and 199992 more lines" in str(failure)
+    assert "the failing stream, which is too long to shrink" in str(failure)
+    assert "N = 1000000000, M = 100000 and Q = 100000, and its size is probably" in str(failure)
 
 
 def test_stress_reports_usage_and_applies_memory_limit():
@@ -72,8 +74,7 @@ def test_stress_raises_oserror_on_disk_full(monkeypatch, error_number, is_output
         def write(self, _data):
             raise OSError(error_number, os.strerror(error_number))
 
-    files = [io.BytesIO(), FullFile()] if is_output_file else [FullFile()]
-    monkeypatch.setattr(checker, "TemporaryFile", iter(files).__next__)
+    monkeypatch.setattr(judge if is_output_file else checker, "TemporaryFile", FullFile)
     with pytest.raises(OSError, match="no disk space for a stream and its answers") as error:
         run_stress(SOLUTION_COMMAND, cases=1)
     assert error.value.filename == gettempdir()

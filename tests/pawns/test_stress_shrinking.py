@@ -1,5 +1,7 @@
 """Shrinking, mostly against programs that are functions in this process."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pawn_programs import SOLUTION_COMMAND, make_correct_program, make_program
@@ -18,8 +20,10 @@ CONTEST_BOUNDS = StreamSizes(cells=10**9, pawns=10**5, updates=10**5)
 
 def shrink_stream(stream, find_fault, rule="winner", bounds=CONTEST_BOUNDS):
     stream_shrinker = shrinker.Shrinker(stream, find_fault(stream), rule, bounds, find_fault)
-    stream_shrinker.shrink_stream()
-    return stream_shrinker
+    status = stream_shrinker.shrink_stream()
+    return SimpleNamespace(
+        smallest=stream_shrinker.smallest, status=status, is_finished=status == "finished"
+    )
 
 
 def load_in_memory_stream(stream):
@@ -95,21 +99,44 @@ def test_stress_shrinks_input_within_larger_of_contest_and_original(
     assert find_max_pawn_count(tmp_path / "log", inputs=inputs) == expected_count
 
 
-def test_shrink_stream_charges_budget_for_unrun_candidates(monkeypatch):
+def test_shrink_stream_counts_unrun_candidates(monkeypatch):
     class CountingStream(InMemoryStream):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             key_counts.append(len(self.keys))
-            assert sum(key_counts) < 3 * 200 * 20_000
+            assert sum(key_counts) < 50 * 50_000
 
     key_counts = []
     update_keys = np.tile([encode_key(2, 1), encode_key(2, 0)], 50_000)
     stream = InMemoryStream(2, np.array([encode_key(1, 1)]), update_keys)
     monkeypatch.setattr(shrinker, "InMemoryStream", CountingStream)
-    monkeypatch.setattr(shrinker, "_BUDGET_RUNS", 200)
     result = shrink_stream(stream, lambda stream: CRASH if stream.updates > 45_000 else None)
     assert not result.is_finished
     assert 45_000 < result.smallest.updates < 46_000
+
+
+@pytest.mark.parametrize("min_line_count", [29, 1005, 100_005])
+def test_shrink_stream_bisects_prefix_and_then_stalls(min_line_count):
+    def find_fault(stream):
+        line_counts.append(stream.pawns + stream.updates)
+        return CRASH if line_counts[-1] >= min_line_count else None
+
+    line_counts = []
+    result = shrink_stream(pawns.Stream(shape="sorted"), find_fault)
+    line_count = result.smallest.pawns + result.smallest.updates
+    assert min_line_count <= line_count <= 1.001 * min_line_count
+    assert result.status in ("stalled", "finished")
+    assert len(line_counts) <= 1 + 18 + max(16, 300_000 // (line_count + 500))
+
+
+@pytest.mark.parametrize(("line_count", "expected_status"), [(28, "finished"), (29, "stalled")])
+def test_shrink_stream_stalls_only_above_30_lines_of_text(monkeypatch, line_count, expected_status):
+    def find_fault(stream):
+        return CRASH if stream.pawns + stream.updates == line_count else None
+
+    monkeypatch.setattr(shrinker, "_STALL_LINE_COUNT", 0)
+    stream = pawns.Stream(1, line_count - 1, shape="sorted")
+    assert shrink_stream(stream, find_fault).status == expected_status
 
 
 @pytest.mark.parametrize("kind", ["too slow", "hung", "too much memory"])
@@ -128,7 +155,7 @@ def test_shrink_stream_budget_allows_few_timeouts(monkeypatch, kind, run_count):
         return Fault(FaultKind(kind), "") if has_fault else None
 
     checked_streams = []
-    monkeypatch.setattr(shrinker, "_LINES_PER_RUN", float("inf"))
+    monkeypatch.setattr(shrinker, "_MIN_STALL_CANDIDATE_COUNT", float("inf"))
     assert not shrink_stream(pawns.Stream(1000, 1000, shape="uniform"), find_fault).is_finished
     assert len(checked_streams) == 1 + run_count
 

@@ -37,13 +37,13 @@ def make_process_tree_command(pid_path, final_code="time.sleep(99)"):
 
 def test_timeout_kills_process_tree(pid_path):
     result, _ = run_program(make_process_tree_command(pid_path), cpu_seconds=1)
-    assert result.fault_kind == "hung"
+    assert result.fault.kind == "hung"
 
 
 @pytest.mark.parametrize("final_code", ["time.sleep(0.5)", pytest.param("", marks=linux_only)])
 def test_normal_exit_kills_remaining_children(pid_path, final_code):
     result, _ = run_program(make_process_tree_command(pid_path, final_code), cpu_seconds=5)
-    assert result.fault_kind is None
+    assert result.fault is None
 
 
 @linux_only
@@ -89,4 +89,4 @@ def test_program_is_suspended_until_assigned_to_job(pid_path, monkeypatch):
 
     monkeypatch.setattr(subprocess, "Popen", SlowPopen)
     result, _ = run_program(make_process_tree_command(pid_path, ""))
-    assert result.fault_kind is None
+    assert result.fault is None

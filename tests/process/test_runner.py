@@ -17,13 +17,14 @@ from helpers import linux_only, posix_only
 from process_helpers import make_python_command, make_runner_script, run_program
 
 from chessbits._process import ProgramRunner, create_input_file, validate_limits
+from chessbits._process.monitor import format_exit_status
 
 
 def test_run_program_copies_input_to_output():
     data = bytes(range(256)) * 20_000
     command = make_python_command("sys.stdout.buffer.write(sys.stdin.buffer.read())")
     result, stdout = run_program(command, data)
-    assert (result.fault_kind, result.fault_detail, result.stderr_tail) == (None, "", b"")
+    assert (result.fault, result.stderr_tail) == (None, b"")
     assert stdout == data
 
 
@@ -55,7 +56,7 @@ def test_run_program_passes_only_standard_descriptors():
 @posix_only
 def test_run_program_restores_sigpipe():
     result, _ = run_program(["sh", "-c", "kill -PIPE $$"])
-    assert result.fault_detail.startswith(f"signal {signal.SIGPIPE:d}: ")
+    assert result.fault.detail.startswith(f"signal {signal.SIGPIPE:d}: ")
 
 
 def test_run_program_stdin_is_read_only():
@@ -70,13 +71,25 @@ def test_run_program_rejects_writable_stdin(tmp_path):
 
 def test_run_program_reports_exit_status():
     result, _ = run_program(make_python_command("sys.exit(3)"))
-    assert (result.fault_kind, result.fault_detail) == ("crash", "exit status 3")
+    assert (result.fault.kind, result.fault.detail) == ("crash", "exit status 3")
+
+
+@pytest.mark.parametrize(
+    ("exit_status", "expected_detail"),
+    [
+        (0xFFFFFFFF, "exit status -1"),
+        (0xC0000005, "exception 0xC0000005"),
+        (255, "exit status 255"),
+    ],
+)
+def test_format_exit_status_of_windows(exit_status, expected_detail):
+    assert format_exit_status(exit_status) == expected_detail
 
 
 @posix_only
 def test_run_program_reports_signal():
     result, _ = run_program(make_python_command("os.kill(os.getpid(), 11)"))
-    assert result.fault_detail.startswith("signal 11: Seg")
+    assert result.fault.detail.startswith("signal 11: Seg")
 
 
 @posix_only
@@ -85,13 +98,13 @@ def test_run_program_reports_exit_status_of_script(tmp_path):
     script_path.write_text("#!/bin/sh\nexec /missing/program\n")
     script_path.chmod(0o755)
     result, _ = run_program([script_path])
-    assert (result.fault_kind, result.fault_detail) == ("crash", "exit status 127")
+    assert (result.fault.kind, result.fault.detail) == ("crash", "exit status 127")
 
 
 @pytest.mark.parametrize(
     ("program", "message_pattern"),
     [
-        ("s.cpp", r"this file cannot be run by that name; .*'-- \./a\.out'.*'-- python3 .*"),
+        ("s.cpp", r"this name is not on PATH, .*'-- \./a\.out'.*'-- python3 .*"),
         ("echo Alice; true", "[^;]+; there is no shell, so pass each argument unquoted"),
         ("missing", "(No such file|File not found|The system cannot find)[^;:]*"),
     ],
@@ -115,7 +128,7 @@ def test_run_program_never_falls_back_to_shell(tmp_path, monkeypatch, text):
     monkeypatch.chdir(tmp_path)
     Path("script").write_text(text)
     Path("script").chmod(0o755)
-    with pytest.raises(OSError, match="cannot be run by that name"):
+    with pytest.raises(OSError, match="#! line"):
         run_program(["./script"])
     assert not Path("ran").exists()
 
@@ -133,7 +146,7 @@ def test_run_program_reports_descriptor_exhaustion():
         setup_code="import resource",
         run_code="for limit in range(4, 20):\n"
         "    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, 20))\n"
-        "    try: print(run_program(command)[0].fault_kind)\n"
+        "    try: print(run_program(command)[0].fault)\n"
         "    except OSError as error: print(error.strerror)",
     )
     outputs = subprocess.check_output(script, text=True).splitlines()
@@ -155,7 +168,7 @@ def test_run_program_works_with_sigchld_ignored():
     script = make_runner_script(
         make_python_command("sys.exit(3)"),
         setup_code="import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
-        run_code="print(run_program(command)[0].fault_detail, signal.getsignal(signal.SIGCHLD))",
+        run_code="print(run_program(command)[0].fault.detail, signal.getsignal(signal.SIGCHLD))",
     )
     assert subprocess.check_output(script, text=True) == f"exit status 3 {signal.SIG_IGN}\n"
 
@@ -165,7 +178,7 @@ def test_run_program_ignores_modules_in_working_directory(tmp_path, monkeypatch)
     monkeypatch.setenv("PYTHONPATH", ".")
     Path("socket.py").write_text("open('imported', 'w')")
     result, _ = run_program(make_python_command(""))
-    assert result.fault_kind is None
+    assert result.fault is None
     assert not Path("imported").exists()
 
 

@@ -5,7 +5,7 @@ from itertools import batched
 import pytest
 from process_helpers import make_python_command, run_program
 
-from chessbits._process import decode_stderr_lines
+from chessbits._process import decode_lines
 from chessbits._process.stderr import StderrCollector
 
 
@@ -20,9 +20,9 @@ def test_run_program_keeps_first_last_and_diagnostic_lines():
     code = "filler = '.\\n' * 10**6\n"
     code += "sys.stderr.write(f'first\\n{filler}a.c:1: runtime error: x\\n{filler}last')"
     result, _ = run_program(make_python_command(code))
-    assert result.fault_kind is None
+    assert result.fault is None
     assert result.stderr_lines == [b"first", b".", b"a.c:1: runtime error: x", b"last"]
-    assert decode_stderr_lines(result.stderr_tail)[-2:] == [".", "last"]
+    assert decode_lines(result.stderr_tail)[-2:] == [".", "last"]
 
 
 @pytest.mark.parametrize("chunk_size", [1, 7, 1 << 16])
@@ -58,5 +58,5 @@ def test_collector_searches_first_16_mebibytes(offset, is_found):
     assert bool(collector.collect_lines()) == is_found
 
 
-def test_decode_stderr_lines_replaces_invalid_bytes():
-    assert decode_stderr_lines(b"a \r\n\xff") == ["a", "\N{REPLACEMENT CHARACTER}"]
+def test_decode_lines_replaces_invalid_bytes():
+    assert decode_lines(b"a \r\n\xff") == ["a", "\N{REPLACEMENT CHARACTER}"]

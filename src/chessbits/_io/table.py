@@ -1,6 +1,7 @@
-"""Lays out text in aligned columns."""
+"""Lays out text in aligned columns and in indented sections."""
 
 from collections.abc import Sequence
+lazy from textwrap import indent
 
 
 def format_table(rows: Sequence[Sequence[str]], left_column_count: int = 0) -> str:
@@ -21,3 +22,8 @@ def format_table(rows: Sequence[Sequence[str]], left_column_count: int = 0) -> s
         ]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
+
+
+def format_section(title: str, text: str) -> str:
+    """Return `text` indented under `title`, or "" if it is blank."""
+    return f"{title}:\n{indent(text.rstrip(), '    ')}" if text.strip() else ""

@@ -1,6 +1,11 @@
 """The ways in which a program can fail."""
 
 from enum import StrEnum
+from typing import NamedTuple
+
+NO_OUTPUT_DETAIL = (
+    "nothing was printed; a program must use standard input and output, not named files"
+)
 
 
 class FaultKind(StrEnum):
@@ -18,3 +23,16 @@ class FaultKind(StrEnum):
     WRONG_FORMAT = "wrong layout"
     MISSING_OUTPUT = "missing output"
     EXTRA_OUTPUT = "extra output"
+
+
+class Fault(NamedTuple):
+    """A program's failure: its `kind`, its `update` (from 1), and the tail of standard error."""
+
+    kind: FaultKind
+    detail: str
+    update: int | None = None
+    errors: bytes = b""
+
+    def __str__(self) -> str:
+        location = f" at update {self.update}" if self.update else ""
+        return f"{self.kind}{location}: {self.detail}"

@@ -11,7 +11,7 @@ class ExitInfo(NamedTuple):
     """What the operating system reports after a program and its descendants have ended."""
 
     exit_status: int  # negative for a signal
-    wall_seconds: float
+    wall_seconds: float  # up to the exit of the program itself
     cpu_seconds: float  # of all the processes
     peak_bytes: int  # of the largest process, or 0 if it is unknown
 

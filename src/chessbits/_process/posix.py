@@ -6,7 +6,6 @@ import marshal
 import os
 import resource
 import select
-import shutil
 import socket
 import subprocess
 import sys
@@ -16,7 +15,9 @@ from typing import IO, Any
 import psutil
 
 from chessbits._process import sampling
+from chessbits._process.launch_errors import find_program_file
 from chessbits._process.launcher import PIPE_CAPACITY_BYTES, ExitInfo
+from chessbits._process.sampling import ignore_sample_errors
 
 assert sys.platform != "win32"
 
@@ -45,7 +46,7 @@ class PosixLauncher:
     def start_program(
         self, command: list[str], streams: list[IO[bytes]], memory_limit_bytes: float
     ) -> list[psutil.Process]:
-        path = shutil.which(command[0])
+        path = find_program_file(command[0])
         if not path:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), command[0])
         stack_limit = _choose_stack_limit(memory_limit_bytes)
@@ -57,7 +58,7 @@ class PosixLauncher:
         error_number, pid, self._start_cpu_seconds = self._supervisor.read_message()
         if error_number:
             raise OSError(error_number, os.strerror(error_number), command[0])
-        with suppress(psutil.Error):
+        with ignore_sample_errors():
             return [psutil.Process(pid)]
         return []
 
@@ -72,37 +73,39 @@ class PosixLauncher:
     def find_processes(self) -> list[psutil.Process]:
         assert self._supervisor
         processes = []
-        with suppress(psutil.Error):
+        with ignore_sample_errors():
             processes += self._supervisor.process.children(recursive=True)
         if sys.platform != "linux":  # without a subreaper, only its session identifies an orphan
             for pid in psutil.pids():
-                with suppress(ProcessLookupError, PermissionError, psutil.Error):
+                with ignore_sample_errors():
                     if os.getsid(pid) == self._supervisor.process.pid != pid:
                         processes.append(psutil.Process(pid))
         return processes
 
     def get_reaped_cpu_seconds(self) -> float:
         assert self._supervisor
-        with suppress(psutil.Error):
+        with ignore_sample_errors():
             _, reaped_cpu_seconds = sampling.get_cpu_seconds(self._supervisor.process)
             return max(reaped_cpu_seconds - self._start_cpu_seconds, 0)
         return 0
 
     def is_runnable(self) -> bool:
         assert self._supervisor
-        with suppress(psutil.Error):
+        with ignore_sample_errors():
             return sampling.is_runnable(self._supervisor.process)
         return False
 
     def stop_program(self) -> ExitInfo:
         assert self._supervisor
         self._supervisor.send_command([], b"")
-        exit_info = ExitInfo(*self._supervisor.read_message())
+        exit_status, wall_seconds = self._supervisor.read_message()
+        cpu_seconds, peak_bytes = self._supervisor.read_message()
         # A child inherits the peak of its parent, so only a higher peak is the program's own.
-        inherited_bytes = sampling.get_peak_bytes(self._supervisor.process) + _RSS_TOLERANCE_BYTES
-        if exit_info.peak_bytes <= inherited_bytes:
-            return exit_info._replace(peak_bytes=0)
-        return exit_info
+        with ignore_sample_errors():
+            inherited_bytes = sampling.get_peak_bytes(self._supervisor.process)
+            if peak_bytes <= inherited_bytes + _RSS_TOLERANCE_BYTES:
+                peak_bytes = 0
+        return ExitInfo(exit_status, wall_seconds, cpu_seconds, peak_bytes)
 
     def close(self) -> None:
         if self._supervisor:

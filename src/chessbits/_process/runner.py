@@ -1,20 +1,23 @@
-"""The entry points: validates a command and its limits, and runs it."""
+"""Validates a command, and runs it on an input file."""
 
 import errno
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
-from math import inf
 from tempfile import NamedTemporaryFile
 from threading import Lock
 from typing import IO, Self
 
-from chessbits._process.fault_kind import FaultKind
+from chessbits._process.launch_errors import (
+    CRLF_REASON,
+    describe_launch_error,
+    find_program_file,
+    has_crlf_shebang,
+)
 from chessbits._process.launcher import Launcher
-from chessbits._process.monitor import Limits, ProcessMonitor, ProgramResult
-from chessbits._typing import Integer, Sink
-from chessbits._validation import validate_integer
+from chessbits._process.limits import Limits
+from chessbits._process.monitor import ProcessMonitor, ProgramResult
+from chessbits._typing import Sink
 
 if sys.platform == "win32":
     from chessbits._process.windows import WindowsLauncher as PlatformLauncher
@@ -24,8 +27,7 @@ else:
 type Command = Sequence[str | os.PathLike[str]]
 """A program and its arguments. No shell interprets them."""
 
-_MAX_MEMORY_MEBIBYTES = 10**12
-_NOT_EXECUTABLE_ERRNOS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC)
+_NOT_FOUND_DETAIL = "exit status 127"  # of env or a shell that cannot find a command
 
 
 class ProgramRunner:
@@ -67,27 +69,34 @@ class ProgramRunner:
         stdout: Sink,
         limits: Limits = Limits(),  # noqa: B008
         poll: Callable[[], object] = lambda: None,
+        is_output_conclusive: Callable[[], bool] = lambda: True,
     ) -> ProgramResult:
         """Run the program once with `os.environ`, and kill all its remaining processes.
 
         `stdin` is a read-only regular file, which the program reads from its start. The program's
-        output is written to `stdout`. `poll` is called every 10 ms, and may raise to cancel.
+        output is written to `stdout`. `poll` is called every 10 ms, and may raise to cancel. If a
+        process holds a pipe after the program's exit, the run lasts until `is_output_conclusive`.
         """
         if stdin.writable():
             raise ValueError(f"stdin must be read-only, but its mode is {stdin.mode!r}")
         os.lseek(stdin.fileno(), 0, os.SEEK_SET)
+        program = self.command[0]
         with self._lock:
             launcher = self._idle_launchers.pop() if self._idle_launchers else PlatformLauncher()
         try:
-            result = ProcessMonitor(launcher, stdout, limits).run_program(self.command, stdin, poll)
+            monitor = ProcessMonitor(launcher, stdout, limits, poll)
+            result = monitor.run_program(self.command, stdin, is_output_conclusive)
         except BaseException as error:
             launcher.close()
-            if isinstance(error, OSError) and error.filename == self.command[0]:
-                reason = _describe_launch_error(error, self.command[0])
-                raise OSError(error.errno, reason, self.command[0]) from None
+            if isinstance(error, OSError) and error.filename == program:
+                raise OSError(error.errno, describe_launch_error(error, program), program) from None
             raise
         self._release_launcher(launcher)
-        return self._add_java_hint(result)
+        # With `#!/usr/bin/env python3` and CRLF, env starts, and then finds no interpreter.
+        is_not_found = result.fault and result.fault.detail == _NOT_FOUND_DETAIL
+        if is_not_found and has_crlf_shebang(find_program_file(program) or program):
+            raise OSError(errno.ENOEXEC, CRLF_REASON, program)
+        return result
 
     def _release_launcher(self, launcher: Launcher) -> None:
         with self._lock:
@@ -95,25 +104,6 @@ class ProgramRunner:
                 self._idle_launchers.append(launcher)
                 return
         launcher.close()
-
-    def _add_java_hint(self, result: ProgramResult) -> ProgramResult:
-        command_line = " ".join(self.command)
-        has_default_heap = re.search(r"\bjava\b", command_line) and "-Xmx" not in command_line
-        if result.fault_kind is FaultKind.MEMORY_LIMIT and has_default_heap:
-            hint = "limit Java's heap with -Xmx, as online judges do"
-            return result._replace(fault_detail=f"{result.fault_detail}; {hint}")
-        return result
-
-
-def validate_limits(
-    timeout: float | None, memory: Integer | None
-) -> tuple[float | None, int | None]:
-    """Return the arguments `timeout` (seconds) and `memory` (MiB), if each is valid or None."""
-    if timeout is not None and not 0 < timeout < inf:
-        raise ValueError(f"timeout must be a positive number, not {timeout}")
-    if memory is not None:
-        memory = validate_integer(memory, "memory", 1, _MAX_MEMORY_MEBIBYTES)
-    return timeout, memory
 
 
 def create_input_file(write_input: Callable[[IO[bytes]], object]) -> IO[bytes]:
@@ -139,17 +129,3 @@ def create_input_file(write_input: Callable[[IO[bytes]], object]) -> IO[bytes]:
             reader.close()
             raise
     return reader
-
-
-def _describe_launch_error(error: OSError, program: str) -> str | None:
-    """Return the reason why `program` did not start, with a hint if the command is at fault."""
-    if error.errno not in _NOT_EXECUTABLE_ERRNOS:
-        return error.strerror
-    if os.path.isfile(program):
-        return (
-            "this file cannot be run by that name; specify a compiled program with its directory, "
-            "as in '-- ./a.out', or a script with its interpreter, as in '-- python3 solution.py'"
-        )
-    if " " in program:
-        return f"{error.strerror}; there is no shell, so pass each argument unquoted"
-    return error.strerror

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _HEAD_BYTES = 1 << 16  # later output is only searched for diagnostics, not split into lines
 _MAX_SEARCHED_BYTES = 1 << 24  # the search is slower than a pipe, so later only the tail is kept
-_TAIL_BYTES = 2000  # one screen
+TAIL_BYTES = 2000  # one screen
 _MAX_LINE_BYTES = 400  # a sanitizer's line fits
 _MAX_LINE_COUNT = 30  # one screen
 _MAX_SIMILAR_LINES = 3  # these show how such lines vary
@@ -48,7 +48,7 @@ class StderrCollector:
         if self._byte_count < _MAX_SEARCHED_BYTES:
             self._summarize_chunk(chunk)
         self._byte_count += len(chunk)
-        self.tail = (self.tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        self.tail = (self.tail + chunk[-TAIL_BYTES:])[-TAIL_BYTES:]
 
     def collect_lines(self) -> list[bytes]:
         """Return the summary, including the lines of the tail. Call it after the last chunk."""
@@ -70,8 +70,3 @@ class StderrCollector:
             if marker_offset >= 0:
                 line_start = text.rfind(b"\n", 0, marker_offset) + 1
                 self._summary.add_lines([text[line_start : text.index(b"\n", marker_offset)]])
-
-
-def decode_stderr_lines(stderr: bytes) -> list[str]:
-    """Return the lines of `stderr` as text for a report, whatever its encoding."""
-    return [line.rstrip() for line in stderr.decode(errors="replace").splitlines()]

@@ -7,9 +7,9 @@ A separate parent is necessary for four reasons:
 - It can change its SIGCHLD handler and its stack limit, which a library must not do to its caller.
 
 Its standard input is a socket. For each run it receives one byte with three file descriptors,
-and a request. It replies with a start message and an exit message. Each is a marshaled tuple.
-After the start message, one byte is the command to kill the program. To stay small, it imports
-only the standard library.
+and a request. It replies with three marshaled tuples: at the start, at the program's exit, and with
+the usage. Before the last, it waits for one more byte, which is the command to kill every process
+of the run. To stay small, it imports only the standard library.
 """
 
 import ctypes
@@ -66,11 +66,12 @@ class _Supervisor:
         try:
             self._send_message(0, pid, start_cpu_seconds)
             exit_status = self._wait_for_exit(pid)
-            wall_seconds = time.perf_counter() - start_time
+            self._send_message(exit_status, time.perf_counter() - start_time)
+            select.select([0], [], [])  # until the kill command, children may finish the output
         finally:
             self._kill_descendants(pid)
         cpu_seconds = _get_reaped_cpu_seconds() - start_cpu_seconds
-        self._send_message(exit_status, wall_seconds, cpu_seconds, self._peak_bytes)
+        self._send_message(cpu_seconds, self._peak_bytes)
 
     def _wait_for_exit(self, program_pid: int) -> int:
         """Return the program's exit status, or -SIGKILL as soon as the socket is readable."""

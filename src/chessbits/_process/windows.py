@@ -8,13 +8,14 @@ import struct
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from ctypes.wintypes import HANDLE
 from typing import IO, Any
 
 import psutil
 
 from chessbits._process.launcher import PIPE_CAPACITY_BYTES, ExitInfo
+from chessbits._process.sampling import ignore_sample_errors
 
 assert sys.platform == "win32"
 
@@ -45,6 +46,7 @@ class WindowsLauncher:
     _job: HANDLE
     _popen: subprocess.Popen[bytes]
     _start_time: float
+    _wall_seconds: float  # at the last poll before the exit
 
     def __init__(self) -> None:
         self._cleanup = ExitStack()
@@ -83,15 +85,17 @@ class WindowsLauncher:
         return [process]
 
     def wait_for_exit(self, pipes: list[IO[bytes]], timeout_seconds: float) -> bool:
-        with suppress(subprocess.TimeoutExpired):
-            self._popen.wait(min(timeout_seconds, _PIPE_POLL_SECONDS))
-        return self._popen.returncode is not None
+        if self._popen.returncode is None:
+            # A wait on the process has steps of 15.6 ms, but `sleep` uses a high-resolution timer.
+            time.sleep(min(timeout_seconds, _PIPE_POLL_SECONDS))
+            self._wall_seconds = time.perf_counter() - self._start_time
+        return self._popen.poll() is not None
 
     def find_processes(self) -> list[psutil.Process]:
         _, pid_count, *pids = self._query_job(_PROCESS_ID_LIST_CLASS, _PROCESS_ID_LIST_LAYOUT)
         processes = []
         for pid in pids[:pid_count]:
-            with suppress(psutil.Error):
+            with ignore_sample_errors():
                 processes.append(psutil.Process(pid))
         return processes
 
@@ -102,13 +106,12 @@ class WindowsLauncher:
         return False  # no other process is involved
 
     def stop_program(self) -> ExitInfo:
-        wall_seconds = time.perf_counter() - self._start_time
         user_ticks, kernel_ticks, *_ = self._query_job(
             _BASIC_ACCOUNTING_CLASS, _BASIC_ACCOUNTING_LAYOUT
         )
         self.close()
         cpu_seconds = (user_ticks + kernel_ticks) / _TICKS_PER_SECOND
-        return ExitInfo(self._popen.wait(), wall_seconds, cpu_seconds, peak_bytes=0)
+        return ExitInfo(self._popen.wait(), self._wall_seconds, cpu_seconds, peak_bytes=0)
 
     def close(self) -> None:
         self._cleanup.close()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
@@ -14,7 +15,8 @@ from chessbits.bench._measurement import (
     MeasurementKey,
     RunTime,
 )
-from chessbits.bench._scheduler import MIN_RUN_COUNT, RunBudget, collect_run_times
+from chessbits.bench._scheduler import MIN_RUN_COUNT, RunBudget, repeat_runs
+from chessbits.bench._statistics import MIN_EXPONENT_SPAN
 from chessbits.bench._workloads import Workload
 
 _INITIAL_SIZE_DIVISOR = 25  # of the default size; a fallback then takes some hundredths of a second
@@ -59,11 +61,9 @@ class _WorkerProcess:
             self.run_calibration(size)
         return self._digest_by_size[size]
 
-    def time_job(self) -> RunTime:
-        return RunTime(*self._call_method("time_job"))
-
-    def get_peak_bytes(self) -> int:
-        return int(self._call_method("get_peak_bytes"))
+    def add_run(self, measurement: Measurement) -> None:
+        run_time, peak_bytes = self._call_method("measure_job")
+        measurement.add_run(RunTime(*run_time), peak_bytes)
 
     def _call_method(self, *request: object) -> Any:
         assert self._process.stdin
@@ -85,12 +85,13 @@ def measure_backends(
     sizes: Sequence[int],
     backends: Sequence[str],
     budget: RunBudget,
-    saved_fallback_sizes: Collection[int] = (),
-) -> list[Measurement]:
+    saved_fallback_sizes: Collection[int],
+    measurements: list[Measurement],
+) -> None:
     """Time `workload` at the ascending `sizes` on each of `backends`, one process for each pair.
 
-    The fallback's sizes are capped by `choose_fallback_size`. IncorrectResultError is raised if
-    the backends differ at one of the capped sizes.
+    The rows are appended to `measurements` before their first run. The fallback's sizes are capped
+    by `choose_fallback_size`. IncorrectResultError is raised if the backends differ at one of them.
     """
     with ExitStack() as cleanup:
         workers: dict[MeasurementKey, _WorkerProcess] = {}
@@ -121,18 +122,17 @@ def measure_backends(
                 raise IncorrectResultError(
                     f"the backends differ on {workload.name} at size {checked_size}"
                 )
-        if "pure" in backends and len(sizes) > 1 and fallback_size <= sizes[0]:
-            # Every size was capped, and an exponent needs two.
+        is_span_too_narrow = fallback_size < min(MIN_EXPONENT_SPAN * sizes[0], sizes[-1])
+        if "pure" in backends and len(sizes) > 1 and is_span_too_narrow:  # for an exponent
             smaller_size = max(fallback_size // _SIZE_GROWTH_FACTOR**2, 1)
             get_worker("pure", smaller_size).run_calibration(smaller_size)
-        keys = sorted(workers)
-        for key in keys:
-            workers[key].prepare_job(key.size)
-        run_times = collect_run_times([workers[key].time_job for key in keys], budget)
-        return [
-            Measurement(key, workload.unit, times, workers[key].get_peak_bytes())
-            for key, times in zip(keys, run_times, strict=True)
-        ]
+        jobs = []
+        for key, worker in sorted(workers.items()):
+            worker.prepare_job(key.size)
+            measurement = Measurement(key, workload.unit)
+            measurements.append(measurement)
+            jobs.append((measurement, partial(worker.add_run, measurement)))
+        repeat_runs(jobs, budget)
 
 
 def choose_fallback_size(

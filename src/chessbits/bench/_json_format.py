@@ -4,13 +4,13 @@ Keys are only ever added, so every result from version 0.2.0 on can be read.
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import IO, Any, NamedTuple
 
 import chessbits
-from chessbits._io.decimal_text import quote_text
 from chessbits.bench._measurement import Measurement, MeasurementKey, RunTime
+from chessbits.bench._pairing import compare_with_baseline
 from chessbits.bench._statistics import TimeComparison, fit_exponent, group_series
 
 _MAX_FILE_BYTES = 1 << 28
@@ -47,9 +47,11 @@ def format_results(
 ) -> str:
     """Return `measurements` as JSON, each with its entry of `comparisons` if it has one."""
     series = group_series(measurements)
+    paired_comparisons = compare_with_baseline(measurements)
     rows = []
     for measurement in measurements:
         key = measurement.key
+        paired_comparison = paired_comparisons.get(key)
         rows.append(
             {
                 "problem": key.workload.partition("-")[0],
@@ -64,6 +66,7 @@ def format_results(
                 "comparison": comparisons[key]._asdict() if key in comparisons else None,
                 "version": chessbits.__version__,
                 "timestamp": start_time.isoformat(timespec="seconds"),
+                "baseline_comparison": paired_comparison._asdict() if paired_comparison else None,
             }
         )
     return json.dumps(rows, indent=1)
@@ -72,68 +75,40 @@ def format_results(
 def read_results(file: IO[bytes]) -> SavedResults:
     """Parse `file`. A row without `samples` counts as one run, of its best time."""
     try:
-        return _parse_results(file.read(_MAX_FILE_BYTES + 1))
+        text = file.read(_MAX_FILE_BYTES + 1)
+        if len(text) > _MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
+        return _parse_rows(json.loads(text))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{file.name} is not a result of 'bench --json': {error}") from None
 
 
-def _parse_results(text: bytes) -> SavedResults:
-    if len(text) > _MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB")
-    rows = json.loads(text)
-    if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
-        raise ValueError("expected a non-empty list of objects")
-    is_same_version = all(row.get("version") == chessbits.__version__ for row in rows)
-    results = SavedResults({}, set(), is_same_version)
+def _parse_rows(rows: Any) -> SavedResults:
+    if not isinstance(rows, list):
+        raise ValueError("expected a list of objects")
+    run_times_by_key: dict[MeasurementKey, list[RunTime]] = {}
     for row_number, row in enumerate(rows, 1):
         try:
-            _add_row(results, row)
-        except ValueError as error:
-            raise ValueError(f"in object {row_number}, {error}") from None
-    return results
+            key, run_times = _parse_row(row)
+        except AttributeError, KeyError, TypeError, ValueError:
+            raise ValueError(f"object {row_number} has a missing or invalid value") from None
+        if key in run_times_by_key:
+            raise ValueError(f"object {row_number} repeats a workload, backend and size")
+        run_times_by_key[key] = run_times
+    machine_values = {(name, row[name]) for row in rows for name in _MACHINE_KEYS}
+    is_same_version = all(row.get("version") == chessbits.__version__ for row in rows)
+    return SavedResults(run_times_by_key, machine_values, is_same_version)
 
 
-def _add_row(results: SavedResults, row: dict[str, Any]) -> None:
-    def get_field(name: str, is_valid: Callable[[Any], bool], description: str) -> Any:
-        if not is_valid(row.get(name)):
-            actual = quote_text(json.dumps(row[name])) if name in row else "missing"
-            raise ValueError(f"{name!r} is {actual}, not {description}")
-        return row[name]
-
-    key = MeasurementKey(
-        workload=get_field("workload", _is_text, "a string"),
-        backend=get_field("backend", _is_text, "a string"),
-        size=get_field("size", _is_size, "a positive integer"),
-    )
-    if key in results.run_times_by_key:
-        raise ValueError("the workload, backend and size repeat an earlier object")
-    for name in _MACHINE_KEYS:
-        results.machine_values.add((name, get_field(name, _is_text, "a string")))
-    # Version 0.3.0 stored only the best time, of code that never blocks.
-    samples = cpu_samples = [get_field("seconds", _is_duration, "a positive number")]
-    if "samples" in row:
-        samples = get_field("samples", _is_sample_list, "a list of positive numbers")
-        cpu_samples = get_field(
-            "cpu_samples",
-            lambda value: _is_sample_list(value, allows_zero=True) and len(value) == len(samples),
-            "a non-negative number for each sample",
-        )
-    results.run_times_by_key[key] = list(map(RunTime, samples, cpu_samples, strict=True))
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and value.isprintable()
-
-
-def _is_size(value: Any) -> bool:
-    return type(value) is int and 0 < value < 2**63
-
-
-def _is_duration(value: Any) -> bool:
-    return type(value) in (int, float) and _MIN_SECONDS <= value <= _MAX_SECONDS
-
-
-def _is_sample_list(value: Any, allows_zero: bool = False) -> bool:
-    if not (isinstance(value, list) and value):
-        return False
-    return all(_is_duration(sample) or (allows_zero and sample == 0) for sample in value)
+def _parse_row(row: Any) -> tuple[MeasurementKey, list[RunTime]]:
+    key = MeasurementKey(row["workload"], row["backend"], row["size"])
+    # Up to version 0.3.0, a row had only the best time, of code that never blocks.
+    samples = row.get("samples", [row["seconds"]])
+    cpu_samples = row["cpu_samples"] if "samples" in row else samples
+    texts = [key.workload, key.backend, *(row[name] for name in _MACHINE_KEYS)]
+    durations = [*samples, *filter(None, cpu_samples)]  # a coarse CPU clock may show 0
+    has_valid_size = type(key.size) is int and 0 < key.size < 2**63
+    has_valid_times = samples and all(_MIN_SECONDS <= time <= _MAX_SECONDS for time in durations)
+    if not ("".join(texts).isprintable() and has_valid_size and has_valid_times):
+        raise ValueError
+    return key, list(map(RunTime, samples, map(float, cpu_samples), strict=True))

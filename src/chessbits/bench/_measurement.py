@@ -1,11 +1,12 @@
 """The result of timing one workload, at one size, on one backend or program."""
 
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
 
 class IncorrectResultError(Exception):
-    """The timed code gave a wrong result or crashed, so its times are not reported."""
+    """The backends differ on a workload, so its times are not reported."""
 
 
 class RunTime(NamedTuple):
@@ -17,15 +18,24 @@ class MeasurementKey(NamedTuple):
     """Identifies a measurement across invocations."""
 
     workload: str
-    backend: str  # "compiled" or "pure"; for whole processes, "cli-" and one of those, or "program"
+    backend: str  # "compiled" or "pure", "cli-" and one of those, "program" or "baseline"
     size: int
 
 
-class Measurement(NamedTuple):
-    key: MeasurementKey
-    unit: str  # of the size
-    run_times: list[RunTime]
-    peak_bytes: int  # of resident memory, or 0 if it is unknown
+class Measurement:
+    """One row. It is usable after every run, so that an interruption loses none."""
+
+    def __init__(
+        self, key: MeasurementKey, unit: str, run_times: Iterable[RunTime] = (), peak_bytes: int = 0
+    ) -> None:
+        self.key = key
+        self.unit = unit  # of the size
+        self.run_times = list(run_times)
+        self.peak_bytes = peak_bytes  # of resident memory, or 0 if it is unknown
+
+    def add_run(self, run_time: RunTime, peak_bytes: int) -> None:
+        self.peak_bytes = max(self.peak_bytes, peak_bytes)
+        self.run_times.append(run_time)
 
     @property
     def samples(self) -> list[float]:

@@ -5,7 +5,9 @@ from statistics import median
 
 from chessbits._io.decimal_text import format_count
 from chessbits._io.table import format_table
+from chessbits._process import format_memory
 from chessbits.bench._measurement import Measurement, MeasurementKey
+from chessbits.bench._pairing import CONFIDENCE, MIN_PAIR_COUNT, PairedComparison
 from chessbits.bench._statistics import (
     DRIFT_FACTOR,
     TimeComparison,
@@ -14,7 +16,7 @@ from chessbits.bench._statistics import (
     group_series,
 )
 
-_REFERENCE_BACKENDS = ("pure", "program")  # the column "ratio" is relative to these
+_REFERENCE_BACKENDS = ("pure", "program")  # the column "speedup" is relative to these
 _MAX_PLAIN_SIZE = 10**9 - 1  # a larger size would widen its column
 
 
@@ -24,34 +26,37 @@ def format_machine_info(machine_info: Mapping[str, str]) -> str:
 
 def format_workload_table(measurements: Sequence[Measurement], has_headings: bool) -> str:
     """Return the rows of one workload. Minimum widths align them with other workloads' rows."""
-    has_program = any(measurement.key.backend == "program" for measurement in measurements)
+    backends = {measurement.key.backend for measurement in measurements}
+    has_program = not backends <= {"compiled", "pure"}
+    speedup_heading = "speedup over program" if has_program else "speedup"
     headings = [
         "workload".ljust(0 if has_program else 21),
         "backend".ljust(8),
         "size".rjust(11),
         "median".rjust(7),
-        "MAD".rjust(5),
+        "MAD".rjust(4),
         "runs",
         "CPU time" if has_program else "rate".rjust(15),
         "memory".rjust(7),
-        "ratio".rjust(6),
+        speedup_heading,
     ]
     rows = [headings]
     for measurement in measurements:
-        dispersion = compute_dispersion(measurement.samples)
         rate = _format_with_unit(measurement.units_per_second, ["", "k", "M", "G"])
         cpu_time = format_duration(median(measurement.cpu_samples))
         rows.append(
             [
                 *_format_key(measurement.key),
                 format_duration(measurement.median_seconds),
-                "-" if dispersion is None else f"{dispersion:.1%}",
+                _format_dispersion(compute_dispersion(measurement.samples)),
                 str(len(measurement.samples)),
                 cpu_time if has_program else f"{rate} {measurement.unit}/s",
-                _format_memory(measurement.peak_bytes),
+                format_memory(measurement.peak_bytes, max_mebibytes=999),
                 _format_rate_ratio(measurement, measurements),
             ]
         )
+    if backends <= {"program", "baseline"}:  # the paired comparison has the ratio
+        rows = [row[:-1] for row in rows]
     table = format_table(rows, left_column_count=2)
     return table if has_headings else table.partition("\n")[2]
 
@@ -78,8 +83,28 @@ def format_comparison_table(comparisons: Mapping[MeasurementKey, TimeComparison]
         rows.append([*_format_key(key), comparison.clock, *times, ratio, comparison.verdict])
     legend = f"A side is slower if its best time is over {DRIFT_FACTOR} times the other's median."
     if any(comparison.verdict == "control" for comparison in comparisons.values()):
-        legend += "\nThe program's verdict is corrected for the drift that the control shows."
+        legend += "\nThe program's new/old is divided by the drift, which the control measures."
+        drifts = [
+            "" if comparison.verdict == "control" else f"{comparison.drift:.2f}"
+            for comparison in comparisons.values()
+        ]
+        for row, cell in zip(rows, ["drift", *drifts], strict=True):
+            row.insert(-2, cell)
     return f"{format_table(rows, left_column_count=2)}\n{legend}"
+
+
+def format_baseline_table(comparisons: Mapping[MeasurementKey, PairedComparison]) -> str:
+    """Return a row for each of `comparisons`, or "" if there are none."""
+    if not comparisons:
+        return ""
+    rows = [["size", "pairs", "program/baseline", f"{CONFIDENCE:.0%} interval", "verdict"]]
+    for key, (ratio, lower_bound, upper_bound, pair_count, verdict) in comparisons.items():
+        interval = "-" if lower_bound is None else f"{lower_bound:.3f} to {upper_bound:.3f}"
+        rows.append([_format_size(key.size), str(pair_count), f"{ratio:.3f}", interval, verdict])
+    legend = "The program is slower or faster if the interval of its ratio of times excludes 1."
+    if any(comparison.lower_bound is None for comparison in comparisons.values()):
+        legend += f"\nAn interval needs --runs {MIN_PAIR_COUNT} or more."
+    return f"{format_table(rows)}\n{legend}"
 
 
 def format_unmatched_rows(
@@ -112,11 +137,10 @@ def _format_size(size: int) -> str:
     return f"{size:,}" if size <= _MAX_PLAIN_SIZE else f"{size:.4g}"
 
 
-def _format_memory(byte_count: int) -> str:
-    mebibytes = round(byte_count / 2**20)
-    if mebibytes >= 1000:
-        return f"{mebibytes / 1024:.1f} GiB"
-    return f"{mebibytes} MiB" if mebibytes else "-"
+def _format_dispersion(dispersion: float | None) -> str:
+    if dispersion is None:
+        return "-"
+    return f"{dispersion:.1%}" if dispersion < 0.0995 else f"{dispersion:.0%}"
 
 
 def _format_rate_ratio(measurement: Measurement, measurements: Sequence[Measurement]) -> str:

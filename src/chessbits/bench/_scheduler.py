@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from chessbits.bench._measurement import RunTime
+from chessbits.bench._measurement import Measurement
 
 MIN_RUN_COUNT = 3
 _MAX_RUN_COUNT = 100
@@ -27,21 +27,27 @@ class RunBudget(NamedTuple):
         )
 
 
-def collect_run_times(
-    functions: Sequence[Callable[[], RunTime]], budget: RunBudget
-) -> list[list[RunTime]]:
-    """Call each of `functions` until it has used `budget`, and return the results of each.
+def repeat_runs(
+    jobs: Sequence[tuple[Measurement, Callable[[], object]]], budget: RunBudget
+) -> None:
+    """Call each function, which adds a run to its measurement, until that has used `budget`.
 
-    The next call is always of the function that has used the smallest fraction. The runs of all
-    functions therefore span the same period, and drift in the machine's speed affects them equally.
+    A function that adds no run is not called again. The next call is always for the measurement
+    that has used the smallest fraction. The runs of all measurements therefore span the same
+    period, and drift in the machine's speed affects them equally.
     """
-    run_times: list[list[RunTime]] = [[] for _ in functions]
-    total_seconds = [0.0] * len(functions)
-    fractions = [0.0] * len(functions)
-    while min(fractions) < 1:
+    total_seconds = [sum(measurement.samples) for measurement, _ in jobs]
+    fractions = [
+        budget.compute_used_fraction(len(measurement.run_times), seconds)
+        for (measurement, _), seconds in zip(jobs, total_seconds, strict=True)
+    ]
+    while min(fractions, default=1) < 1:
         index = fractions.index(min(fractions))
-        run_time = functions[index]()
-        run_times[index].append(run_time)
-        total_seconds[index] += run_time.wall_seconds
-        fractions[index] = budget.compute_used_fraction(len(run_times[index]), total_seconds[index])
-    return run_times
+        measurement, add_run = jobs[index]
+        run_count = len(measurement.run_times)
+        add_run()
+        if len(measurement.run_times) > run_count:
+            total_seconds[index] += measurement.run_times[-1].wall_seconds
+            fractions[index] = budget.compute_used_fraction(run_count + 1, total_seconds[index])
+        else:
+            fractions[index] = 1

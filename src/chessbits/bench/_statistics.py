@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from math import log
+from math import isclose, log
 from statistics import linear_regression, median
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,9 @@ from chessbits.bench._measurement import Measurement, MeasurementKey, RunTime
 
 # A shared machine's speed drifts between invocations, which their own samples cannot show.
 DRIFT_FACTOR = 1.25
+MIN_EXPONENT_SPAN = 4  # between closer sizes, noise dominates the slope
+_COARSE_CLOCK_STEP_SECONDS = 1 / 64  # of CPU time on Windows
+_MIN_CLOCK_STEP_COUNT = 20  # an error of one step is then far below DRIFT_FACTOR
 _MAX_UNCONTENDED_RATIO = 1.1  # of wall-clock time to CPU time, for code that never blocks
 
 type TimeVerdict = Literal["faster", "slower", "within noise", "control"]
@@ -20,8 +23,9 @@ class TimeComparison(NamedTuple):
     clock: Literal["wall", "CPU"]
     old_seconds: float  # the best time on that clock
     new_seconds: float
-    ratio: float  # new to old
+    ratio: float  # new to old, divided by `drift`
     verdict: TimeVerdict
+    drift: float  # the control's ratio, or 1 for a row that has no control
 
 
 def compute_dispersion(samples: Sequence[float]) -> float | None:
@@ -41,10 +45,11 @@ def group_series(measurements: Iterable[Measurement]) -> dict[tuple[str, str], l
 
 
 def fit_exponent(series: Sequence[Measurement]) -> float | None:
-    """Return the least-squares slope of log(median time) over log(size), or None for one size."""
-    if len(series) < 2:
+    """Return the least-squares slope of log(median time) over log(size), if sizes differ enough."""
+    sizes = [measurement.key.size for measurement in series]
+    if max(sizes) < MIN_EXPONENT_SPAN * min(sizes):
         return None
-    log_sizes = [log(measurement.key.size) for measurement in series]
+    log_sizes = list(map(log, sizes))
     log_times = [log(measurement.median_seconds) for measurement in series]
     return linear_regression(log_sizes, log_times).slope
 
@@ -55,7 +60,7 @@ def compare_invocations(
     """Compare each row that both sides have: by CPU time if either had to wait for a core.
 
     With `is_same_version`, the chessbits command is unchanged, so it is a control: its ratio is
-    the machine's drift, for which the verdict on the user's program is corrected.
+    the machine's drift, for which the ratio and the verdict of the user's program are corrected.
     """
     comparisons = {}
     drift_by_job: dict[tuple[str, int], float] = {}  # by workload and size
@@ -64,23 +69,24 @@ def compare_invocations(
         old_wall_samples, old_cpu_samples = zip(*old_times[key], strict=True)
         new_wall_samples, new_cpu_samples = zip(*new_times[key], strict=True)
         is_contended = any(_is_contended(times, key.workload) for times in (old_times, new_times))
-        has_cpu_samples = min(old_cpu_samples + new_cpu_samples) > 0  # that clock may be coarse
-        uses_cpu_time = is_contended and has_cpu_samples
+        uses_cpu_time = is_contended and _is_precise(old_cpu_samples + new_cpu_samples)
         old_samples = old_cpu_samples if uses_cpu_time else old_wall_samples
         new_samples = new_cpu_samples if uses_cpu_time else new_wall_samples
         job = key.workload, key.size
         verdict: TimeVerdict = "control"
+        drift = 1.0
         if is_same_version and key.backend.startswith("cli-"):
             drift_by_job[job] = median(new_samples) / median(old_samples)
         else:
-            drift = drift_by_job.get(job, 1)
+            drift = drift_by_job.get(job, drift)
             verdict = decide_verdict([drift * sample for sample in old_samples], new_samples)
         comparisons[key] = TimeComparison(
             clock="CPU" if uses_cpu_time else "wall",
             old_seconds=min(old_samples),
             new_seconds=min(new_samples),
-            ratio=min(new_samples) / min(old_samples),
+            ratio=min(new_samples) / min(old_samples) / drift,
             verdict=verdict,
+            drift=drift,
         )
     return {key: comparisons[key] for key in new_times if key in comparisons}
 
@@ -92,6 +98,13 @@ def decide_verdict(old_samples: Sequence[float], new_samples: Sequence[float]) -
     if min(old_samples) > DRIFT_FACTOR * median(new_samples):
         return "faster"
     return "within noise"
+
+
+def _is_precise(cpu_samples: Sequence[float]) -> bool:
+    """Return False for short runs on a coarse clock, whose samples are whole numbers of steps."""
+    step_counts = [sample / _COARSE_CLOCK_STEP_SECONDS for sample in cpu_samples]
+    is_coarse = all(isclose(count, round(count), rel_tol=0.002) for count in step_counts)
+    return min(step_counts) >= _MIN_CLOCK_STEP_COUNT if is_coarse else min(step_counts) > 0
 
 
 def _is_contended(times: RunTimesByKey, workload_name: str) -> bool:

@@ -6,17 +6,14 @@ input is a JSON list of a `_JobServer` method and its arguments, and gets one li
 
 import hashlib
 import json
-import re
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
-lazy import resource
-
-lazy import psutil
 
 from chessbits._backend import get_available_backends, use
+from chessbits._process import get_own_peak_bytes
 from chessbits.bench._measurement import RunTime
 from chessbits.bench._workloads import WORKLOADS, Job
 
@@ -61,20 +58,12 @@ class _JobServer:
     def compute_digest(self) -> tuple[str, float]:
         return compute_job_digest(self._job)
 
-    def time_job(self) -> RunTime:
+    def measure_job(self) -> tuple[RunTime, int]:
+        """Return the time of one run, and the peak memory of this process."""
         run_time = time_job(self._job)
-        is_warm_up = run_time.wall_seconds < _MAX_WARM_UP_SECONDS
-        return time_job(self._job) if is_warm_up else run_time
-
-    def get_peak_bytes(self) -> int:
-        if sys.platform == "linux":  # there, getrusage would include the parent's peak
-            status = Path("/proc/self/status").read_text()
-            return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
-        elif sys.platform == "win32":
-            return psutil.Process().memory_info().peak_wset
-        else:
-            unit_bytes = 1 if sys.platform == "darwin" else 1024
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit_bytes
+        if run_time.wall_seconds < _MAX_WARM_UP_SECONDS:
+            run_time = time_job(self._job)
+        return run_time, get_own_peak_bytes()
 
 
 def _serve_requests(workload_name: str, backend: str, scratch_directory: str) -> None:

@@ -1,91 +1,134 @@
-"""Runs a user's program on every `n k` input up to given bounds, and verifies each listing."""
+"""Runs a user's program on every `n k` input up to given bounds, and checks each output."""
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import product
-from tempfile import TemporaryFile
-from textwrap import indent
-from typing import NamedTuple
+from typing import IO
 
-from chessbits._io.decimal_text import format_count
+from chessbits._io.decimal_text import format_decimal, quote_text
+from chessbits._io.reader import WHITESPACE, InputError, Reader
 from chessbits._process import (
-    MEBIBYTE,
+    NO_OUTPUT_DETAIL,
     Command,
+    Fault,
     FaultKind,
-    Limits,
-    ProgramResult,
+    Judgement,
+    OutputChecker,
     ProgramRunner,
+    StderrSummary,
+    compute_limits,
     create_input_file,
-    decode_stderr_lines,
+    judge_program,
     validate_limits,
 )
-from chessbits._typing import Progress
+from chessbits._typing import Integer
 from chessbits._validation import validate_integer
+from chessbits.bishops import _counting
 from chessbits.bishops._board import MAX_SIDE
-from chessbits.bishops._counting import count
-from chessbits.bishops._verify import verify
+from chessbits.bishops._enumeration import PlacementRange
+from chessbits.bishops._stress_report import StressFailure, StressReport
+from chessbits.bishops._verify import check_listing
 
+DEFAULT_MAX_SIDE = 5
+DEFAULT_MAX_BISHOPS = 4
 _MAX_BYTES_PER_CELL = 6  # four digits and a space, and one byte toward the line terminator
+_ANSWER_PATTERN = rb"(?i)[-0-9 \t,;()\[\]]*|none|empty"
+_NUMBER_PATTERN = "-?[0-9]+"
+_PREVIEW_BYTES = 100  # of a listing, to recognize a count instead
+_CSES_MODULUS = 10**9 + 7
 
 
-class ListingReport(NamedTuple):
-    """The result of `stress_program`."""
-
-    has_passed: bool
-    text: str
-
-
-def stress_program(
+def stress(
     command: Command,
-    max_side: int,
-    max_bishops: int,
-    timeout: float,
-    memory: int,
-    progress: Progress | None = None,
-) -> ListingReport:
-    """Run `command` for each n from 1 and each k from 0, and stop at the first failure.
+    *,
+    max_side: Integer = DEFAULT_MAX_SIDE,
+    max_bishops: Integer = DEFAULT_MAX_BISHOPS,
+    count: bool = False,
+    timeout: float | None = None,
+    memory: Integer | None = None,
+    on_report: Callable[[StressReport], object] | None = None,
+) -> StressReport:
+    """Run `command` on `n k` for each n from 1 and each k from 0, and stop at the first failure.
 
-    `timeout` is in seconds of CPU time, and `memory` is in MiB. `progress` counts inputs.
+    The program must print the listing of `write` or, with `count`, the number of placements.
+    `command`, `timeout`, `memory` and OSError are as in `pawns.stress`. `on_report` receives the
+    report so far: at the start, and after each input that passes.
+
+    >>> print(stress(["echo", "1"], count=True))
+    failed on the input '1 2': wrong answer: expected '0', got '1'
     """
-    sides = range(1, validate_integer(max_side, "--max-side", 1, MAX_SIDE) + 1)
-    bishop_counts = range(validate_integer(max_bishops, "--max-bishops", 0, MAX_SIDE**2) + 1)
-    validate_limits(timeout, memory)
-    results = []
+    max_side = validate_integer(max_side, "max_side", 1, MAX_SIDE)
+    max_bishops = validate_integer(max_bishops, "max_bishops", 0, MAX_SIDE**2)
+    timeout, memory = validate_limits(timeout, memory)
+    limits = compute_limits(timeout, memory, answer_bytes=0)
+    report = StressReport(max_side, max_bishops, limits.cpu_seconds, limits.memory_bytes)
+    stderr_summary = StderrSummary()
+
+    def judge_input(n: int, k: int) -> Judgement:
+        placement_count = _counting.count(n, k)
+        listing_bytes = 0 if count else placement_count * k * _MAX_BYTES_PER_CELL
+        find_fault = partial(_check_count, placement_count) if count else partial(_check_list, n, k)
+        with create_input_file(lambda file: file.write(b"%d %d\n" % (n, k))) as input_file:
+            input_limits = compute_limits(timeout, memory, listing_bytes)
+            checker = OutputChecker(find_fault, _ANSWER_PATTERN)
+            return judge_program(runner, input_file, input_limits, checker)
+
     with ProgramRunner(command) as runner:
-        for side, k in product(sides, bishop_counts):
-            max_listing_bytes = count(side, k) * k * _MAX_BYTES_PER_CELL
-            limits = Limits(timeout, memory * MEBIBYTE, MEBIBYTE + max_listing_bytes)
-            result = _check_input(runner, side, k, limits)
-            if result.fault_kind:
-                return ListingReport(False, _format_failure(side, k, result))
-            results.append(result)
-            if progress:
-                progress(1)
-    max_cpu_seconds = max(result.cpu_seconds for result in results)
-    return ListingReport(
-        True,
-        f"passed {format_count(len(results), 'input')}: "
-        f"n = 1 to {max_side}, k = 0 to {max_bishops}\n"
-        f"maximum CPU time per input: {max_cpu_seconds:.3f} s, of {timeout:g} s allowed",
-    )
+        for n, k in product(range(1, max_side + 1), range(max_bishops + 1)):
+            if on_report:
+                on_report(report)
+            judgement = judge_input(n, k)
+            stderr_summary.add_lines(judgement.stderr_lines)
+            report = replace(
+                report, cases=report.cases + 1, errors=b"\n".join(stderr_summary.lines)
+            )
+            if judgement.fault:
+                failure = StressFailure(judgement.fault, n, k, judgement.stdout_tail)
+                with suppress(KeyboardInterrupt, OSError):  # the failure is already known
+                    fault = judge_input(n, k).fault
+                    is_reproduced = fault is not None and fault.kind is failure.fault.kind
+                    failure = replace(failure, is_reproduced=is_reproduced)
+                return replace(report, failure=failure)
+            cpu_seconds = max(report.cpu_seconds, judgement.usage.cpu_seconds)
+            peak_bytes = max(report.peak_bytes, judgement.usage.peak_bytes)
+            report = replace(report, cpu_seconds=cpu_seconds, peak_bytes=peak_bytes)
+    return report
 
 
-def _check_input(runner: ProgramRunner, side: int, k: int, limits: Limits) -> ProgramResult:
-    """Run the program on one input. An incorrect listing becomes the fault of the result."""
-    with (
-        create_input_file(lambda file: file.write(b"%d %d\n" % (side, k))) as stdin,
-        TemporaryFile() as stdout,
-    ):
-        result = runner.run_program(stdin, stdout, limits)
-        if result.fault_kind:
-            return result
-        stdout.seek(0)
-        verdict = verify(stdout, side, k, strict=True)
-    if verdict:
-        return result
-    return result._replace(fault_kind=FaultKind.WRONG_ANSWER, fault_detail=str(verdict))
+def _check_list(n: int, k: int, output_file: IO[bytes]) -> Fault | None:
+    preview = output_file.read(_PREVIEW_BYTES).decode(errors="replace")
+    output_file.seek(0)
+    kind, verdict = check_listing(output_file, PlacementRange(n, k, 0, None, ()), strict=True)
+    if not kind:
+        return None
+    if not preview:
+        return Fault(kind, f"{verdict}; {NO_OUTPUT_DETAIL}")
+    # Only the listing of the first input has no number, so a program that counts fails there.
+    if (n, k) == (1, 0) and re.fullmatch(_NUMBER_PATTERN, preview.strip()):
+        return Fault(kind, f"{verdict}; for a program that counts the placements, add --count")
+    return Fault(kind, str(verdict))
 
 
-def _format_failure(side: int, k: int, result: ProgramResult) -> str:
-    text = f"failed on the input '{side} {k}': {result.fault_kind}: {result.fault_detail}"
-    if stderr_text := "\n".join(decode_stderr_lines(result.stderr_tail)).strip():
-        text += f"\n\nstandard error:\n{indent(stderr_text, '    ')}"
-    return text
+def _check_count(expected_count: int, output_file: IO[bytes]) -> Fault | None:
+    expected = format_decimal(expected_count)
+    reader = Reader(output_file, separators=WHITESPACE, allow_comments=False)
+    try:
+        actual = reader.read_line().decode(errors="replace")
+        extra_line = reader.read_line().decode(errors="replace")
+    except InputError as error:  # the line is too long
+        return Fault(FaultKind.WRONG_FORMAT, error.cause)
+    if not actual:
+        return Fault(FaultKind.MISSING_OUTPUT, NO_OUTPUT_DETAIL)
+    if not re.fullmatch(_NUMBER_PATTERN, actual):
+        return Fault(FaultKind.WRONG_FORMAT, f"expected one integer, got {quote_text(actual)}")
+    if actual != expected:
+        detail = f"expected {quote_text(expected)}, got {quote_text(actual)}"
+        if actual == str(expected_count % _CSES_MODULUS):
+            detail += ", which is the count modulo 1e9+7; reduce --max-side for such a program"
+        return Fault(FaultKind.WRONG_ANSWER, detail)
+    if extra_line:
+        return Fault(FaultKind.EXTRA_OUTPUT, f"{quote_text(extra_line)} follows the count")
+    return None

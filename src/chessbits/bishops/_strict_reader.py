@@ -3,10 +3,8 @@
 import re
 
 from chessbits._backend import kernels
-from chessbits._io.decimal_text import quote_text
 from chessbits._io.reader import SEPARATORS, Reader
 from chessbits._typing import Progress, Source
-from chessbits._verdict import Verdict
 from chessbits.bishops._formats import EMPTY_PLACEMENT, NO_PLACEMENT
 
 _NUMBER_PATTERN = "(?:0|[1-9][0-9]*)"
@@ -15,26 +13,22 @@ _LINES_PATTERN = rf"(?:(?:{_LINE_PATTERN}) *(?:\r?\n|\Z))*+".encode()
 
 
 class StrictListingReader(Reader):
-    """A reader whose input ends before the first malformed line, which `violation` describes."""
+    """A reader whose input ends before the first malformed line, which `malformed_line` is."""
 
     def __init__(self, source: Source, progress: Progress | None) -> None:
         super().__init__(source, progress, allow_comments=False)
-        self.violation: Verdict | None = None
-        self._valid_line_count = 0
+        self.malformed_line: str | None = None
+        self.valid_line_count = 0
 
     def _read_block(self) -> bytes:
-        if self.violation is not None:
+        if self.malformed_line is not None:
             return b""
         block = super()._read_block()
         valid_text, line_count = _select_valid_lines(block)
-        self._valid_line_count += line_count
+        self.valid_line_count += line_count
         if len(valid_text) < len(block):
             line = block[len(valid_text) :].partition(b"\n")[0]
-            message = (
-                "expected plain digits separated by single spaces, "
-                f"not {quote_text(line.decode(errors='replace'))}"
-            )
-            self.violation = Verdict(message, self._valid_line_count + 1)
+            self.malformed_line = line.decode(errors="replace")
             self._blocks.close()
         elif block and not block.endswith(b"\n"):
             super()._read_block()  # the LF that is supplied after it would look like a blank line

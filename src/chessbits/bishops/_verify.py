@@ -6,6 +6,7 @@ from chessbits._io.decimal_text import abbreviate_integer, format_count, parse_d
 from chessbits._io.expected_output import ExpectedOutput
 from chessbits._io.reader import InputError, Reader
 from chessbits._io.syntax import is_header_line
+from chessbits._process import FaultKind
 from chessbits._typing import Integer, Progress, Source
 from chessbits._verdict import Verdict
 from chessbits.bishops._board import Board, Cells
@@ -44,20 +45,48 @@ def verify(
     line 1: expected plain digits separated by single spaces, not '1,2'
     """
     placement_range = PlacementRange(board, k, start, limit, blocked, progress)
-    if not strict:
-        return _compare_listing(Reader(source, progress, allow_comments=False), placement_range)
-    reader = StrictListingReader(source, progress)
-    try:
-        verdict = _compare_listing(reader, placement_range)
-    except InputError as error:  # the line is too long
-        return Verdict(error.cause, error.line)
-    if reader.violation is not None and verdict.line in (None, reader.violation.line):
-        return reader.violation
+    _, verdict = check_listing(source, placement_range, strict, progress)
     return verdict
 
 
-def _compare_listing(reader: Reader, placement_range: PlacementRange) -> Verdict:
+def check_listing(
+    source: Source, placement_range: PlacementRange, strict: bool, progress: Progress | None = None
+) -> tuple[FaultKind | None, Verdict]:
+    """Return the verdict of `verify`, after the kind of its fault."""
     expected_output = ExpectedOutput(placement_range.iter_line_chunks())
+    if not strict:
+        reader = Reader(source, progress, allow_comments=False)
+        return _compare_listing(reader, expected_output, placement_range)
+    reader = StrictListingReader(source, progress)
+    try:
+        kind, verdict = _compare_listing(reader, expected_output, placement_range)
+    except InputError as error:  # the line is too long
+        return FaultKind.WRONG_FORMAT, Verdict(error.cause, error.line)
+    line_number = reader.valid_line_count + 1
+    if reader.malformed_line is None or verdict.line not in (None, line_number):
+        return kind, verdict
+    expected_line = expected_output.peek_line().decode()
+    kind = _classify_malformed_line(reader.malformed_line, expected_line)
+    expected = "plain digits separated by single spaces"
+    if expected_line in _KEYWORDS:
+        expected = repr(expected_line)
+    message = f"expected {expected}, not {quote_text(reader.malformed_line)}"
+    return kind, Verdict(message, line_number)
+
+
+def _classify_malformed_line(line: str, expected_line: str) -> FaultKind:
+    if not expected_line:
+        return FaultKind.EXTRA_OUTPUT
+    if expected_line not in _KEYWORDS or line.strip() == expected_line:
+        return FaultKind.WRONG_FORMAT
+    if line.strip().lower() == expected_line:
+        return FaultKind.WRONG_CASE
+    return FaultKind.WRONG_ANSWER if line.strip() else FaultKind.MISSING_OUTPUT
+
+
+def _compare_listing(
+    reader: Reader, expected_output: ExpectedOutput, placement_range: PlacementRange
+) -> tuple[FaultKind | None, Verdict]:
     first_line = expected_output.peek_line().decode()
     expected_output.skip_matching_lines(reader)
     expected_line = expected_output.peek_line().decode()
@@ -65,20 +94,22 @@ def _compare_listing(reader: Reader, placement_range: PlacementRange) -> Verdict
     if not reader.has_next_line():
         if expected_line:
             message = f"the listing ends, but {_describe_line(expected_line)} is missing"
-            return Verdict(message, reader.line_number)
-        return Verdict(f"right: {format_count(matching_count, 'line')}, in order")
+            return FaultKind.MISSING_OUTPUT, Verdict(message, reader.line_number)
+        return None, Verdict(f"right: {format_count(matching_count, 'line')}, in order")
 
+    kind = FaultKind.WRONG_ANSWER if expected_line else FaultKind.EXTRA_OUTPUT
     is_header = matching_count == 0 and is_header_line(reader.peek_line())
     line = " ".join(reader.read_fields())
     line_number = reader.line_number
     if is_header and line.lower() not in _KEYWORDS:
-        return Verdict(f"{quote_text(line)} is a header line, and a listing has none", line_number)
+        message = f"{quote_text(line)} is a header line, and a listing has none"
+        return kind, Verdict(message, line_number)
     with reader.wrap_value_errors():
         validity_error = _find_validity_error(line, placement_range)
     if validity_error is not None:
-        return Verdict(validity_error, line_number)
+        return kind, Verdict(validity_error, line_number)
     order_error = _describe_order_error(line, expected_line, first_line, placement_range, reader)
-    return Verdict(order_error, line_number)
+    return kind, Verdict(order_error, line_number)
 
 
 def _find_validity_error(line: str, placement_range: PlacementRange) -> str | None:

@@ -79,13 +79,25 @@ def print_to_stderr(text: str) -> None:
             os.write(2, f"{text}\n".encode(errors="surrogateescape"))
 
 
+class TerminationSignal(KeyboardInterrupt):
+    """SIGTERM or SIGHUP, which has the same effect as Ctrl-C, except for the exit status."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.exit_status = 128 + signal_number
+
+
 def handle_termination_signals() -> AbstractContextManager[None]:
-    """Raise SystemExit on SIGTERM or SIGHUP, so that cleanup code runs as it does on Ctrl-C."""
-    return handle_signals(TERMINATION_SIGNALS, _raise_system_exit)
+    """Raise TerminationSignal on the first SIGTERM or SIGHUP in the block."""
+    has_raised = False
 
+    def raise_once(signal_number: int, _frame: object) -> None:
+        nonlocal has_raised
+        # `timeout` signals both the process and its group, and a repeat would end the report.
+        if not has_raised:
+            has_raised = True
+            raise TerminationSignal(signal_number)
 
-def _raise_system_exit(signal_number: int, _frame: object) -> None:
-    raise SystemExit(128 + signal_number)
+    return handle_signals(TERMINATION_SIGNALS, raise_once)
 
 
 @contextmanager

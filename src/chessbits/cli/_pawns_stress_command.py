@@ -8,11 +8,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Buffer
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 from tempfile import TemporaryDirectory
 lazy import json
 
+from chessbits import pawns
 from chessbits._io.decimal_text import format_count
+from chessbits._process import DEFAULT_MEMORY_MEBIBYTES, DEFAULT_TIMEOUT_SECONDS
 from chessbits._typing import Sink
 from chessbits._validation import validate_integer
 from chessbits.cli._io import (
@@ -30,26 +32,13 @@ from chessbits.cli._pawns_arguments import (
     add_stream_arguments,
     get_explicit_options,
 )
-from chessbits.cli._progress import open_progress_bar
-from chessbits.pawns._formats import BaseStream
+from chessbits.cli._progress import ProgressBar, open_progress_bar
 from chessbits.pawns._stream_reader import validate_stream
-from chessbits.pawns._stress.case_files import FailureDirectory, write_cases
-from chessbits.pawns._stress.case_suite import CASE_SHAPES, DEFAULT_CASE_COUNT, CaseSuite
-from chessbits.pawns._stress.checkable_stream import count_lines
-from chessbits.pawns._stress.checker import (
-    CONTEST_LINE_COUNT,
-    DEFAULT_MEMORY_MEBIBYTES,
-    DEFAULT_TIMEOUT_SECONDS,
-)
-from chessbits.pawns._stress.report import Report
-from chessbits.pawns._stress.runner import StressRun
-from chessbits.pawns._stress.user_cases import UserCase
-from chessbits.pawns._verify import Fault
+from chessbits.pawns._stress.case_files import write_cases
+from chessbits.pawns._stress.case_suite import DEFAULT_CASE_COUNT, CaseSuite, count_total_lines
 
 _SUITE_OPTION_NAMES = (*STREAM_OPTION_NAMES, "cases")
 _MAX_JOB_COUNT = 1024
-_MAX_CASES_FOR_TOTAL = 20_000  # listing that many cases for the progress bar takes half a second
-_INTERRUPTED_EXIT_STATUS = 130
 
 
 def run_stress(parser: Parser, arguments: list[str]) -> int:
@@ -62,23 +51,35 @@ def run_stress(parser: Parser, arguments: list[str]) -> int:
     chessbits pawns stress winner --save failure -- python3 solution.py
     """
     args = _parse_stress_arguments(parser, arguments)
-    save_directory = FailureDirectory(args.save) if args.save else None
+    display = _ProgressDisplay()
     with handle_termination_signals(), ExitStack() as cleanup:
         inputs = [_spool_input(name, cleanup) for name in args.input]
         executor = cleanup.enter_context(ThreadPoolExecutor(args.jobs)) if args.jobs > 1 else None
-        suite_or_inputs = inputs or _make_suite(args)
-        run = StressRun(
-            args.rule, args.command, suite_or_inputs, args.timeout, args.memory, executor
-        )
         try:
-            report = _run_with_progress(run, not args.no_shrink, save_directory)
+            with closing(display):
+                report = pawns.stress(
+                    args.rule,
+                    args.command,
+                    **get_explicit_options(args, _SUITE_OPTION_NAMES),
+                    inputs=inputs or None,
+                    timeout=args.timeout,
+                    memory=args.memory,
+                    shrink=not args.no_shrink,
+                    save=args.save or None,
+                    executor=executor,
+                    on_failure=display.show_failure,
+                    on_report=display.show_report,
+                )
         except KeyboardInterrupt:
-            _print_report(run.make_report(is_interrupted=True), args, save_directory)
-            return _INTERRUPTED_EXIT_STATUS
-        exit_status = _print_report(report, args, save_directory)
-        if save_directory and report.failure:
-            print_to_stderr(f"saved in {report.failure._save_in(save_directory)}")
-        return exit_status
+            if display.last_report is not None:
+                _print_report(display.last_report, args)
+            raise
+        exit_status = _print_report(report, args)
+    if report.error:
+        raise report.error
+    if report.saved_directory:
+        print_to_stderr(f"saved in {report.saved_directory}")
+    return exit_status
 
 
 def run_cases(parser: Parser, arguments: list[str]) -> None:
@@ -92,10 +93,10 @@ def run_cases(parser: Parser, arguments: list[str]) -> None:
         "output_directory", metavar="OUTPUT_DIRECTORY", help="it must not contain cases"
     )
     args = parser.parse_args(arguments)
-    suite = _make_suite(args)
+    suite = CaseSuite(args.rule, **get_explicit_options(args, _SUITE_OPTION_NAMES))
     with (
         handle_termination_signals(),
-        open_progress_bar(_count_total_lines(suite), "line") as progress,
+        open_progress_bar(count_total_lines(suite), "line") as progress,
     ):
         write_cases(suite, args.output_directory, progress)
     case_text = format_count(len(suite), "case")
@@ -104,17 +105,13 @@ def run_cases(parser: Parser, arguments: list[str]) -> None:
 
 def _add_suite_arguments(parser: Parser, default_seed_text: str) -> None:
     add_rule_argument(parser)
-    add_stream_arguments(parser, CASE_SHAPES, "all", default_seed_text)
+    add_stream_arguments(parser, pawns.CASE_SHAPES, "all", default_seed_text)
     parser.add_argument(
         "--cases",
         metavar="N",
         type=parse_number_argument,
         help=f"the number of cases (default: {DEFAULT_CASE_COUNT})",
     )
-
-
-def _make_suite(args: Namespace) -> CaseSuite:
-    return CaseSuite(args.rule, **get_explicit_options(args, _SUITE_OPTION_NAMES))
 
 
 def _parse_stress_arguments(parser: Parser, arguments: list[str]) -> Namespace:
@@ -128,19 +125,9 @@ def _parse_stress_arguments(parser: Parser, arguments: list[str]) -> Namespace:
         default=[],
         help="run this stream, or this directory's *.in, instead of generated cases; repeatable",
     )
-    scaling_text = f"up to {CONTEST_LINE_COUNT} lines, and proportionally more above that"
-    parser.add_argument(
-        "--timeout",
-        metavar="SECONDS",
-        type=float,
-        help=f"CPU time per case (default: {DEFAULT_TIMEOUT_SECONDS} {scaling_text})",
-    )
-    parser.add_argument(
-        "--memory",
-        metavar="MIB",
-        type=parse_number_argument,
-        help=f"resident memory per case (default: {DEFAULT_MEMORY_MEBIBYTES} {scaling_text})",
-    )
+    scaling_text = "up to the contest's size, and proportionally more above that"
+    parser.add_timeout_argument("case", f"{DEFAULT_TIMEOUT_SECONDS} {scaling_text}")
+    parser.add_memory_argument("case", f"{DEFAULT_MEMORY_MEBIBYTES} {scaling_text}")
     parser.add_argument(
         "--jobs", metavar="N", type=parse_number_argument, default=1, help="cases to run at once"
     )
@@ -160,42 +147,42 @@ def _parse_stress_arguments(parser: Parser, arguments: list[str]) -> Namespace:
     return args
 
 
-def _run_with_progress(
-    run: StressRun, shrink: bool, save_directory: FailureDirectory | None
-) -> Report:
-    def handle_failure(case_number: int, case: BaseStream, fault: Fault) -> None:
-        progress(0)  # erases the bar
+class _ProgressDisplay:
+    """Shows the state of a run on standard error, and keeps the `last_report` for Ctrl-C."""
+
+    def __init__(self) -> None:
+        self.last_report: pawns.Report | None = None
+        self._case_bar = ProgressBar(None, "line")
+        self._shrinking_bar = ProgressBar(None, " runs")
+
+    def show_report(self, report: pawns.Report) -> None:
+        is_first_report = self.last_report is None
+        self.last_report = report
+        if is_first_report and report.seed is not None:
+            print_to_stderr(f"seed {report.seed}")
+        if report.failure:
+            stream = report.failure.smallest_stream
+            self._shrinking_bar.label = f"shrinking, at M = {stream.pawns}, Q = {stream.updates}"
+            self._shrinking_bar.add_progress(1)
+        else:
+            self._case_bar.total = report.total_lines
+            self._case_bar.add_progress(report.passed_lines - self._case_bar.completed_count)
+
+    def show_failure(self, case_number: int, _case: object, fault: pawns.Fault) -> None:
+        self._case_bar.close()
         print_to_stderr(f"case {case_number} failed: {fault}")
-        if save_directory:
-            with suppress(OSError):  # the final save tries again, after the report is printed
-                save_directory.write_original(case)
 
-    if run.seed is not None:
-        print_to_stderr(f"seed {run.seed}")
-    with open_progress_bar(_count_total_lines(run.cases), "line", secondary_unit="run") as progress:
-        return run.run_cases(
-            shrink,
-            on_pass=lambda case: progress(max(count_lines(case), 1)),
-            on_failure=handle_failure,
-            on_shrinking_run=lambda: progress(0),
-        )
+    def close(self) -> None:
+        self._case_bar.close()
+        self._shrinking_bar.close()
 
 
-def _count_total_lines(cases: CaseSuite | list[UserCase]) -> int | None:
-    if len(cases) > _MAX_CASES_FOR_TOTAL:
-        return None
-    return sum(max(count_lines(case), 1) for case in cases)
-
-
-def _print_report(report: Report, args: Namespace, save_directory: FailureDirectory | None) -> int:
+def _print_report(report: pawns.Report, args: Namespace) -> int:
     """Print `report` as text or as JSON, and return the exit status."""
     repeat_command = _build_repeat_command(report, args)
     if args.json:
-        saved_directory = (
-            str(save_directory.path) if save_directory and save_directory.path else None
-        )
-        extra_fields = {"repeat_command": repeat_command, "saved_directory": saved_directory}
-        return print_check_result(report, json.dumps(report.to_dict() | extra_fields, indent=2))
+        fields = report.to_dict() | {"repeat_command": repeat_command}
+        return print_check_result(report, json.dumps(fields, indent=2))
     if not repeat_command:
         return print_check_result(report, str(report))
     join_arguments = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
@@ -204,7 +191,7 @@ def _print_report(report: Report, args: Namespace, save_directory: FailureDirect
     )
 
 
-def _build_repeat_command(report: Report, args: Namespace) -> list[str] | None:
+def _build_repeat_command(report: pawns.Report, args: Namespace) -> list[str] | None:
     """Return the command that repeats the failure in `report`, if there is one."""
     if not report.failure:
         return None

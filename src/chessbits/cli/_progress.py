@@ -20,63 +20,54 @@ _MIN_SCALED_TOTAL = 10**4  # from here on, counts have SI prefixes
 
 @contextmanager
 def open_progress_bar(
-    total: int | None, unit: str, output: str | None = os.devnull, secondary_unit: str = "%"
+    total: int | None, unit: str, output: str | None = os.devnull
 ) -> Iterator[Progress]:
     """Yield a progress callback that draws a bar, if standard error is a terminal.
 
     The bar is hidden while results stream to a terminal, as `output` determines. An amount of 0
-    is one setup step, which is counted on a separate bar in `secondary_unit`.
+    is one percent of the setup, which has a separate bar.
     """
-    is_stderr_tty = os.isatty(2)
     is_output_tty = output in (None, "-") and os.isatty(1)
-    if total and total >= _MAX_TOTAL:
-        total = None
-    primary_bar = _DelayedBar(total, unit, is_enabled=is_stderr_tty and not is_output_tty)
-    secondary_total = 100 if secondary_unit == "%" else None
-    secondary_bar = _DelayedBar(secondary_total, secondary_unit, is_enabled=is_stderr_tty)
+    primary_bar = ProgressBar(total, unit, is_hidden=is_output_tty)
+    setup_bar = ProgressBar(100, "%")
 
     def update_progress(amount: int) -> None:
         if amount:
-            secondary_bar.close()
+            setup_bar.close()
             primary_bar.add_progress(amount)
         else:
             primary_bar.close()
-            secondary_bar.add_progress(1)
+            setup_bar.add_progress(1)
 
-    with closing(primary_bar), closing(secondary_bar):
+    with closing(primary_bar), closing(setup_bar):
         yield update_progress
 
 
-class _DelayedBar:
-    """A tqdm bar that appears _DELAY_SECONDS after its first update."""
+class ProgressBar:
+    """A tqdm bar that appears on a terminal _DELAY_SECONDS after its first update."""
 
-    def __init__(self, total: int | None, unit: str, is_enabled: bool) -> None:
-        self._total = total or None
+    def __init__(self, total: int | None, unit: str, is_hidden: bool = False) -> None:
+        self.total = total
+        self.label = ""
+        self.completed_count = 0
         self._unit = unit
-        self._is_enabled = is_enabled
-        self._completed_count = 0
+        self._is_enabled = os.isatty(2) and not is_hidden
         self._display_time: float | None = None
         self._bar: tqdm[NoReturn] | None = None
 
     def add_progress(self, amount: int) -> None:
+        """Count `amount` more units, and show the current `label`."""
+        self.completed_count += amount
         if not self._is_enabled:
             return
-        self._completed_count += amount
         if self._bar is not None:
+            self._bar.desc = self._format_label()
             self._bar.update(amount)
         elif self._display_time is None:
             self._display_time = time.monotonic() + _DELAY_SECONDS
         elif time.monotonic() > self._display_time:
-            tqdm.set_lock(RLock())  # the default is a semaphore, which SIGTERM would leak
-            self._bar = tqdm(
-                desc=_FALLBACK_LABEL if backend() == "pure" else None,
-                total=self._total,
-                initial=self._completed_count,
-                unit=self._unit,
-                unit_scale=self._total is None or self._total >= _MIN_SCALED_TOTAL,
-                leave=False,
-            )
-        if self._completed_count == self._total:
+            self._bar = self._create_bar()
+        if self.completed_count == self.total:
             self.close()  # before any result is printed on the same line
 
     def close(self) -> None:
@@ -85,4 +76,21 @@ class _DelayedBar:
             self._bar.close()
         self._bar = None
         self._display_time = None
-        self._completed_count = 0
+        self.completed_count = 0
+
+    def _create_bar(self) -> tqdm[NoReturn]:
+        total = self.total if self.total and self.total < _MAX_TOTAL else None
+        tqdm.set_lock(RLock())  # the default is a semaphore, which SIGTERM would leak
+        return tqdm(
+            desc=self._format_label(),
+            total=total,
+            initial=self.completed_count,
+            unit=self._unit,
+            unit_scale=(total >= _MIN_SCALED_TOTAL) if total else not self.label,
+            miniters=0,  # an amount of 0 updates the label and the elapsed time too
+            leave=False,
+        )
+
+    def _format_label(self) -> str:
+        fallback_label = _FALLBACK_LABEL if backend() == "pure" else ""
+        return ", ".join(filter(None, [self.label, fallback_label]))

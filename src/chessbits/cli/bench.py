@@ -1,33 +1,24 @@
 """`chessbits bench`"""
 
 import os
-from argparse import Namespace
-from collections.abc import Sequence
-from datetime import UTC, datetime
+import re
+from argparse import ArgumentTypeError, Namespace
+from contextlib import closing
+lazy import shlex
 
 import chessbits
 from chessbits._backend import get_available_backends, validate_backend
+from chessbits._process import validate_limits
 from chessbits._validation import validate_choice, validate_integer
-from chessbits.bench import _report as report
 from chessbits.bench._backends import measure_backends
-from chessbits.bench._json_format import SavedResults, format_results, read_results
-from chessbits.bench._machine import get_machine_info
-from chessbits.bench._measurement import IncorrectResultError, Measurement
-from chessbits.bench._plot import plot_measurements
+from chessbits.bench._measurement import IncorrectResultError, Measurement, MeasurementKey
 from chessbits.bench._scheduler import RunBudget
-from chessbits.bench._statistics import compare_invocations
 from chessbits.bench._workloads import PROBLEMS, WORKLOADS, Workload
-from chessbits.cli._image import render_image
-from chessbits.cli._io import (
-    handle_termination_signals,
-    open_cli_input,
-    open_cli_output,
-    print_line,
-    print_to_stderr,
-)
+from chessbits.cli._bench_output import BenchOutput
+from chessbits.cli._io import handle_termination_signals, print_to_stderr
 from chessbits.cli._parser import Parser, parse_number_argument
-from chessbits.cli._progress import open_progress_bar
-lazy from chessbits.bench._programs import measure_programs
+from chessbits.cli._progress import ProgressBar, open_progress_bar
+lazy from chessbits.bench._programs import DEFAULT_PROGRAM_SIZE, ProgramBenchmark, make_cli_command
 
 _QUICK_SIZE_DIVISOR = 20  # of the default size; process startup then dominates the total time
 _QUICK_BUDGET_SECONDS = 0.03
@@ -38,7 +29,8 @@ _MAX_RUN_COUNT = 10**6
 _DESCRIPTION = """\
 Each row has the median time, its median absolute deviation (MAD), and the number of runs.
 With '-- COMMAND', pawns-winner or pawns-gap-xor instead times your program and the chessbits
-command as whole processes, and checks their answers.
+command as whole processes, and checks their answers. With --baseline, it says whether your
+program is faster or slower than another.
 
 Each workload's description begins with the unit of its size. A pawn stream has 1e9 cells,
 and half of its lines are initial pawns, up to 1e6 of them."""
@@ -47,43 +39,27 @@ and half of its lines are initial pawns, up to 1e6 of them."""
 def run_command(parser: Parser, arguments: list[str]) -> int:
     args = _parse_arguments(parser, arguments)
     workloads = _select_workloads(args.names, has_program=args.command is not None)
-    machine_info = get_machine_info()
-    machine_text = report.format_machine_info(machine_info)
-    if args.plot is not None:
-        _validate_plot_path(args.plot)
-    saved_results = None
-    if args.compare is not None:
-        saved_results = _load_saved_results(args.compare, machine_info)
+    output = BenchOutput(args.json, args.compare, args.plot)
     if args.backend:
         validate_backend(args.backend, "--backend")
     if "compiled" not in get_available_backends():
         print_to_stderr("chessbits: the kernels are not built, so only the fallbacks are timed")
-
-    start_time = datetime.now(UTC)
-    measurements: list[Measurement] = []
-    progress_output = os.devnull if args.json else "-"
-    with (
-        handle_termination_signals(),
-        open_progress_bar(len(workloads), "workload", progress_output) as progress,
-    ):
-        for workload in workloads:
-            try:
-                new_measurements = _measure_workload(workload, args, saved_results)
-            except IncorrectResultError as error:
-                print_to_stderr(f"chessbits: {error}")
-                return 1
-            if not args.json:
-                table = report.format_workload_table(new_measurements, not measurements)
-                print_line(table if measurements else f"{machine_text}\n\n{table}")
-            measurements += new_measurements
-            progress(1)
-
-    _print_summary(measurements, saved_results, machine_info, start_time, is_json=args.json)
-    if args.plot is not None:
-        image = render_image(lambda: plot_measurements(measurements, machine_text), args.plot)
-        with open_cli_output(args.plot) as file:
-            file.write(image)
-    return 0
+    with handle_termination_signals():
+        try:
+            if args.command is None:
+                _measure_workloads(workloads, args, output)
+            else:
+                _measure_programs(workloads[0], args, output)
+        finally:  # the finished rows survive an error or a signal
+            output.print_summary()
+    if output.faults:
+        return 1
+    if not args.fail_if_slower:
+        return 0
+    verdicts = output.list_verdicts()
+    if not verdicts:
+        raise ValueError("--fail-if-slower has no verdict, since no row was compared")
+    return 1 if "slower" in verdicts else 0
 
 
 def _parse_arguments(parser: Parser, arguments: list[str]) -> Namespace:
@@ -114,7 +90,19 @@ def _parse_arguments(parser: Parser, arguments: list[str]) -> Namespace:
     )
     parser.add_argument("--backend", choices=("compiled", "pure"), help="time only this backend")
     parser.add_argument("--json", action="store_true", help="print a list of objects, for scripts")
+    parser.add_timeout_argument("run of a program", "five times that of 'pawns stress'")
+    parser.add_argument(
+        "--baseline",
+        metavar="'OLD COMMAND'",
+        type=_split_command,
+        help="compare the program with this one, in pairs of runs; no shell interprets it",
+    )
     parser.add_argument("--compare", metavar="FILE", help="compare with an earlier --json")
+    parser.add_argument(
+        "--fail-if-slower",
+        action="store_true",
+        help="exit with status 1 on a verdict of 'slower' from --baseline or --compare",
+    )
     parser.add_argument(
         "--plot", metavar="FILE", help="draw time against size; this requires the extra 'plot'"
     )
@@ -126,7 +114,29 @@ def _parse_arguments(parser: Parser, arguments: list[str]) -> Namespace:
         parser.error(f"--size takes at most {_MAX_SIZE_COUNT} sizes, not {len(set(args.sizes))}")
     if args.runs is not None:
         validate_integer(args.runs, "--runs", 1, _MAX_RUN_COUNT)
+    validate_limits(args.timeout, None)
+    if command is None and (args.baseline or args.timeout):
+        option = "--baseline" if args.baseline else "--timeout"
+        parser.error(f"{option} requires '--' and then the program to time")
+    if args.fail_if_slower and not (args.baseline or args.compare):
+        parser.error("--fail-if-slower requires --baseline or --compare")
     return args
+
+
+def _split_command(text: str) -> list[str]:
+    """Split `text` as `shlex.split` does, but keep the backslashes of a Windows path."""
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if re.search(r"\\\w", text):  # a shell user has no reason to escape a letter
+        lexer.escape = ""
+    try:
+        command = list(lexer)
+    except ValueError as error:
+        raise ArgumentTypeError(f"{error} in {text!r}") from None
+    if not command:
+        raise ArgumentTypeError("the command is empty")
+    return command
 
 
 def _parse_sizes(text: str) -> list[int]:
@@ -148,84 +158,57 @@ def _select_workloads(names: list[str], has_program: bool) -> list[Workload]:
     ]
 
 
-def _load_saved_results(path: str, machine_info: dict[str, str]) -> SavedResults:
-    """Read the file of --compare, and warn if it is from another processor or Python version."""
-    with open_cli_input(path) as file:
-        saved_results = read_results(file)
-    for name, saved_value in sorted(saved_results.machine_values):
-        if saved_value != machine_info[name]:
-            print_to_stderr(
-                f"chessbits: warning: {name} is {machine_info[name]!r}, "
-                f"but was {saved_value!r} in {file.name}"
-            )
-    return saved_results
-
-
-def _measure_workload(
-    workload: Workload, args: Namespace, saved_results: SavedResults | None
-) -> list[Measurement]:
-    default_size = workload.default_size // (_QUICK_SIZE_DIVISOR if args.quick else 1)
-    sizes = sorted({min(size, workload.max_size) for size in args.sizes or [default_size]})
-    if args.quick:
-        budget = RunBudget(_QUICK_BUDGET_SECONDS, args.runs)
-    elif args.sizes or args.command:
-        budget = RunBudget(_LONG_BUDGET_SECONDS, args.runs)
-    else:
-        budget = RunBudget(_DEFAULT_BUDGET_SECONDS, args.runs)
-    if args.command is not None:
-        backend = args.backend or chessbits.backend()
-        return measure_programs(workload, sizes, args.command, backend, budget)
+def _measure_workloads(workloads: list[Workload], args: Namespace, output: BenchOutput) -> None:
     backends = [args.backend] if args.backend else get_available_backends()
-    saved_sizes = (
-        saved_results.list_fallback_sizes(workload.name, sizes[-1]) if saved_results else []
-    )
-    return measure_backends(workload, sizes, backends, budget, saved_sizes)
+    budget = _choose_budget(args)
+    progress_output = os.devnull if args.json else "-"
+    with open_progress_bar(len(workloads), "workload", progress_output) as progress:
+        for workload in workloads:
+            sizes = _choose_sizes(workload, workload.default_size, args)
+            saved_sizes = output.saved_results.list_fallback_sizes(workload.name, sizes[-1])
+            measurements: list[Measurement] = []
+            try:
+                measure_backends(workload, sizes, backends, budget, saved_sizes, measurements)
+            except IncorrectResultError as error:
+                output.faults.append(str(error))
+                return
+            finally:
+                output.add_rows([row for row in measurements if row.run_times])
+            progress(1)
 
 
-def _print_summary(
-    measurements: Sequence[Measurement],
-    saved_results: SavedResults | None,
-    machine_info: dict[str, str],
-    start_time: datetime,
-    is_json: bool,
-) -> None:
-    """Print the JSON, or else the sections that follow the table of `measurements`."""
-    comparisons = {}
-    unmatched_rows = ""
-    if saved_results:
-        run_times_by_key = {measurement.key: measurement.run_times for measurement in measurements}
-        comparisons = compare_invocations(
-            saved_results.run_times_by_key, run_times_by_key, saved_results.is_same_version
-        )
-        unmatched_rows = report.format_unmatched_rows(measurements, saved_results.run_times_by_key)
-    if is_json:
-        print_line(format_results(measurements, machine_info, start_time, comparisons))
-        if unmatched_rows:
-            print_to_stderr(unmatched_rows)
+def _measure_programs(workload: Workload, args: Namespace, output: BenchOutput) -> None:
+    def show_progress(key: MeasurementKey, run_count: int) -> None:
+        progress_bar.label = f"{key.backend} at size {key.size:,}"
+        progress_bar.add_progress(run_count)
+
+    # The user's programs run first, so that a fault is found without delay.
+    if args.baseline:
+        commands = {"baseline": args.baseline, "program": args.command}
     else:
-        sections = [
-            _describe_checks(measurements),
-            report.format_exponent_table(measurements),
-            report.format_comparison_table(comparisons),
-            unmatched_rows,
-        ]
-        for section in filter(None, sections):
-            print_line(f"\n{section}")
+        backend = args.backend or chessbits.backend()
+        commands = {"program": args.command, f"cli-{backend}": make_cli_command(workload, backend)}
+    progress_bar = ProgressBar(None, " runs")
+    benchmark = ProgramBenchmark(workload, commands, args.timeout, show_progress)
+    sizes = _choose_sizes(workload, DEFAULT_PROGRAM_SIZE, args)
+    try:
+        with closing(progress_bar):
+            benchmark.measure_sizes(sizes, _choose_budget(args))
+    finally:
+        output.faults += benchmark.list_faults()
+        output.warnings += benchmark.list_stderr_reports()
+        output.add_rows(benchmark.list_measurements())
 
 
-def _describe_checks(measurements: Sequence[Measurement]) -> str:
-    backends = {measurement.key.backend for measurement in measurements}
-    if "program" in backends:
-        return "Every run gave the expected answers."
-    if len(backends) > 1:
-        return "The backends gave equal results on every workload, at the sizes of the pure one."
-    return ""
+def _choose_sizes(workload: Workload, default_size: int, args: Namespace) -> list[int]:
+    if args.quick:
+        default_size //= _QUICK_SIZE_DIVISOR
+    return sorted({min(size, workload.max_size) for size in args.sizes or [default_size]})
 
 
-def _validate_plot_path(path: str) -> None:
-    """Raise now any error that would otherwise follow the measurements."""
-    directory = os.path.dirname(os.path.abspath(path))
-    is_file_name = path not in ("", "-") and not os.path.isdir(path)
-    if not (is_file_name and os.access(directory, os.W_OK)):
-        raise ValueError(f"--plot must be a file in a writable directory, not {path!r}")
-    render_image(lambda: plot_measurements([], ""), path)
+def _choose_budget(args: Namespace) -> RunBudget:
+    if args.quick:
+        return RunBudget(_QUICK_BUDGET_SECONDS, args.runs)
+    if args.sizes or args.command:
+        return RunBudget(_LONG_BUDGET_SECONDS, args.runs)
+    return RunBudget(_DEFAULT_BUDGET_SECONDS, args.runs)

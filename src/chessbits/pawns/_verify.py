@@ -1,12 +1,11 @@
 """Compares a program's answers with the expected answers."""
 
 import re
-from typing import NamedTuple
 
 from chessbits._io.decimal_text import format_count, quote_text
 from chessbits._io.expected_output import ExpectedOutput
 from chessbits._io.reader import WHITESPACE, InputError, Reader
-from chessbits._process import FaultKind
+from chessbits._process import NO_OUTPUT_DETAIL, Fault, FaultKind
 from chessbits._typing import Chunks, Progress, Source
 from chessbits._verdict import Verdict
 from chessbits.pawns._formats import StreamSource
@@ -15,19 +14,6 @@ from chessbits.pawns._solver import iter_answer_chunks
 
 _MIN_ANSWERS_FOR_NOTICE = 10  # fewer answers are often all equal, and nobody relies on so few
 _UTF16_ANSWER_PATTERN = "A\0l\0|B\0o\0"
-
-
-class Fault(NamedTuple):
-    """A program's failure: its `kind`, its `update` (from 1), and the tail of standard error."""
-
-    kind: FaultKind
-    detail: str
-    update: int | None = None
-    errors: bytes = b""
-
-    def __str__(self) -> str:
-        location = f" at update {self.update}" if self.update else ""
-        return f"{self.kind}{location}: {self.detail}"
 
 
 def verify(
@@ -111,9 +97,7 @@ def _describe_missing_output(expected_line: str, partial_line: str, update: int)
     elif update > 1:
         detail = f"expected {expected_line!r}, but the output ends"
     else:
-        detail = (
-            "nothing was printed; a program must use standard input and output, not named files"
-        )
+        detail = NO_OUTPUT_DETAIL
     return Fault(FaultKind.MISSING_OUTPUT, detail, update)
 
 

@@ -6,13 +6,16 @@ from contextlib import contextmanager, suppress
 from glob import glob
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 
+from chessbits._backend import use
 from chessbits._io.output import open_output
 from chessbits._typing import Progress, Sink
 from chessbits.pawns._formats import BaseStream
 from chessbits.pawns._rules import Rule
 from chessbits.pawns._stress.case_suite import CaseSuite
 from chessbits.pawns._stress.checkable_stream import CheckableStream, write_with_answers
+lazy from chessbits.pawns._stress.failure import Failure
 
 _FAILURE_FILE_NAMES = ("original.in", "smallest.in", "smallest.out")
 _LOCK_FILE_NAME = ".chessbits-lock"
@@ -41,6 +44,25 @@ class FailureDirectory:
     def __init__(self, parent_directory: str | os.PathLike[str]) -> None:
         self.path: Path | None = None  # set once original.in is complete
         self._parent_directory = Path(parent_directory)
+
+    def check_writable(self) -> None:
+        """Raise the OSError that writing would raise, without creating a directory."""
+        try:
+            for directory in self._parent_directory, *self._parent_directory.parents:
+                with suppress(FileNotFoundError):  # mkdir will create it
+                    directory.lstat()
+                    break
+            TemporaryFile(dir=directory).close()
+        except OSError as error:
+            reason = f"a failure cannot be saved in this directory: {error.strerror}"
+            raise OSError(error.errno, reason, str(self._parent_directory)) from None
+
+    def write_failure(self, failure: Failure) -> Path:
+        """Write the files of `failure` that are not written yet, and return their directory."""
+        path = self.write_original(failure.case)
+        with use(failure.reference_backend):
+            write_case_files(failure.smallest_stream, failure.rule, path / "smallest.in")
+        return path
 
     def write_original(self, case: BaseStream) -> Path:
         """Choose the directory and write original.in, unless that is done. Return the directory."""

@@ -1,7 +1,7 @@
 """Lists the cases of a run: edge cases, small cases that grow, and each template at full size."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil, log
 from random import Random
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from chessbits._definitions.pawns_keys import COLOR_COUNT
 from chessbits._typing import Integer
 from chessbits._validation import validate_choice, validate_integer
+from chessbits.pawns._formats import BaseStream
 from chessbits.pawns._generator import CONTEST_CELL_COUNT, CONTEST_UPDATE_COUNT, Stream
 from chessbits.pawns._rules import Rule
 from chessbits.pawns._stress.case_builder import (
@@ -17,6 +18,7 @@ from chessbits.pawns._stress.case_builder import (
     CaseTemplate,
     compute_peak_pawn_count,
 )
+from chessbits.pawns._stress.checkable_stream import count_lines
 from chessbits.pawns._stress.probes import ALL_COLORS, draw_element, draw_integer
 
 _TEMPLATES = (
@@ -66,6 +68,7 @@ _TEMPLATES = (
 CASE_SHAPES = tuple(dict.fromkeys(template.shape for template in _TEMPLATES))
 DEFAULT_CASE_COUNT = 120
 _MAX_CASE_COUNT = 10**9
+_MAX_CASES_FOR_TOTAL = 20_000  # listing that many takes half a second
 _CASES_PER_FULL_SIZE_CASE = 4  # so that a default run has each template at full size
 _COLLIDING_PAWN_COUNT = 22_000  # with this many keys, the two libraries have those bucket counts
 _MAX_SIZE_EXPONENT = 0.9  # of a small case, relative to the full size
@@ -164,6 +167,11 @@ class CaseSuite:
                 sizes = StreamSizes(cell_count, pawn_count, update_count)
             sizes = _clamp_sizes(template, sizes, bounds)
             yield Case(template.shape, *sizes, template, self.rule, random.getrandbits(48))
+
+
+def count_total_lines(cases: CaseSuite | Sequence[BaseStream]) -> int | None:
+    """Return the total for a progress bar, or None if there are too many `cases` to list."""
+    return sum(map(count_lines, cases)) if len(cases) <= _MAX_CASES_FOR_TOTAL else None
 
 
 def _get_edge_case_sizes(max_cell_count: int) -> list[StreamSizes]:

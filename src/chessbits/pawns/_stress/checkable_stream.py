@@ -8,6 +8,8 @@ from chessbits._typing import Progress, Sink
 from chessbits.pawns._formats import BaseStream
 from chessbits.pawns._rules import Rule, is_staircase
 
+_MAX_SHORT_LINE_COUNT = 30
+
 type EvaluatedChunks = Iterator[tuple[memoryview, memoryview]]
 """Chunks of keys, each with the position's value after each key."""
 
@@ -30,6 +32,15 @@ class CheckableStream(BaseStream):
 def count_lines(stream: BaseStream) -> int:
     """Return the number of pawns and updates in `stream`, which is the measure of its size."""
     return stream.pawns + stream.updates
+
+
+def count_text_lines(stream: BaseStream) -> int:
+    return count_lines(stream) + 2  # the lines `N M` and `Q`
+
+
+def is_short(stream: BaseStream) -> bool:
+    """Return whether the text of `stream` fits on one screen."""
+    return count_text_lines(stream) <= _MAX_SHORT_LINE_COUNT
 
 
 def write_with_answers(

@@ -1,17 +1,25 @@
 """Checks a program, or the kernel, on one stream."""
 
 import errno
-import re
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile, gettempdir
 from typing import IO
 
-from chessbits._process import MEBIBYTE, FaultKind, Limits, ProgramRunner, create_input_file
+from chessbits._process import (
+    Fault,
+    Judgement,
+    Limits,
+    OutputChecker,
+    ProgramRunner,
+    compute_limits,
+    create_input_file,
+    judge_program,
+)
 from chessbits._typing import Chunks
 from chessbits.pawns._formats import BaseStream
 from chessbits.pawns._generator import CONTEST_PAWN_COUNT, CONTEST_UPDATE_COUNT
@@ -23,17 +31,14 @@ from chessbits.pawns._stress.checkable_stream import (
 )
 from chessbits.pawns._stress.kernel_check import check_kernel
 from chessbits.pawns._stress.user_cases import UserCase
-from chessbits.pawns._verify import Fault, compare_answers, record_winners
+from chessbits.pawns._verify import compare_answers, record_winners
 
-# These two apply up to CONTEST_LINE_COUNT, and grow in proportion beyond it.
-DEFAULT_TIMEOUT_SECONDS = 2
-DEFAULT_MEMORY_MEBIBYTES = 512
-CONTEST_LINE_COUNT = CONTEST_PAWN_COUNT + CONTEST_UPDATE_COUNT
+CONTEST_LINE_COUNT = CONTEST_PAWN_COUNT + CONTEST_UPDATE_COUNT  # the default limits grow past it
 _OUTPUT_BYTES_PER_UPDATE = 48  # eight times the longer answer
 _DISK_BYTES_PER_UPDATE = 45  # two streams with their answers, and one output
 _ANSWER_CHUNK_BYTES = 1 << 17
 _DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_TRACEBACK_PATTERN = rb'Traceback|Exception in thread|\n  File "|\n\tat '  # in Python or Java
+_ANSWER_PATTERN = rb"(?i)(?:alice|bob|\s)*+(?:al?i?c?|bo?)?"  # a crash may cut off the last name
 
 
 @dataclass
@@ -42,10 +47,9 @@ class CaseResult:
 
     fault: Fault | None = None
     answer_path: str | None = None  # the user's answer file, if the fault is in that
-    cpu_seconds: float = 0  # of the program
-    peak_bytes: int = 0  # of the program
+    judgement: Judgement | None = None  # if a program was run
     own_seconds: float = 0  # in which chessbits wrote the stream and its answers
-    stderr_lines: Sequence[bytes] = ()
+    is_overlapped: bool = False  # whether chessbits prepared another case during the run
     compared_count: int = 0  # of the updates after which an answer or a position was compared
     winners: set[str] = field(default_factory=set)  # the names among the expected answers
 
@@ -78,6 +82,7 @@ class CaseChecker:
     timeout_seconds: float | None = None
     memory_mebibytes: int | None = None
     is_cancelled: bool = False
+    on_poll: Callable[[], object] | None = None  # called periodically during any long step
 
     def check_case(self, stream: CheckableStream) -> CaseResult:
         with closing(self.prepare_case(stream)) as prepared_case:
@@ -99,9 +104,10 @@ class CaseChecker:
         return PreparedCase(stream, input_file, answers_file, time.perf_counter() - start_time)
 
     def check_prepared_case(self, case: PreparedCase) -> CaseResult:
-        for answer_path in case.stream.answer_paths if isinstance(case.stream, UserCase) else ():
-            if fault := compare_answers(case.iter_answer_chunks(), answer_path):
-                return CaseResult(fault, answer_path)
+        if isinstance(case.stream, UserCase):
+            for answer_path in case.stream.answer_paths:
+                if fault := compare_answers(case.iter_answer_chunks(), answer_path):
+                    return CaseResult(fault, answer_path)
         if self.runner:
             return self._check_program(self.runner, case)
         fault, compared_count = check_kernel(
@@ -111,36 +117,30 @@ class CaseChecker:
 
     def compute_limits(self, stream: BaseStream) -> Limits:
         scale = max(1, count_lines(stream) / CONTEST_LINE_COUNT)
-        memory_mebibytes = self.memory_mebibytes or int(DEFAULT_MEMORY_MEBIBYTES * scale)
-        return Limits(
-            cpu_seconds=self.timeout_seconds or DEFAULT_TIMEOUT_SECONDS * scale,
-            memory_bytes=memory_mebibytes * MEBIBYTE,
-            output_bytes=_OUTPUT_BYTES_PER_UPDATE * stream.updates + MEBIBYTE,
-        )
+        answer_bytes = _OUTPUT_BYTES_PER_UPDATE * stream.updates
+        return compute_limits(self.timeout_seconds, self.memory_mebibytes, answer_bytes, scale)
 
     def raise_if_cancelled(self, _progress_amount: int = 0) -> None:
+        if self.on_poll:
+            self.on_poll()
         if self.is_cancelled:
             raise CancelledError
 
     def _check_program(self, runner: ProgramRunner, case: PreparedCase) -> CaseResult:
-        limits = self.compute_limits(case.stream)
+        def find_fault(output_file: IO[bytes]) -> Fault | None:
+            return compare_answers(record_winners(case.iter_answer_chunks(), winners), output_file)
+
         winners = set[str]()
-        with _explain_disk_full_error(), TemporaryFile() as output_file:
-            result = runner.run_program(
-                case.input_file, output_file, limits, self.raise_if_cancelled
+        limits = self.compute_limits(case.stream)
+        output_checker = OutputChecker(find_fault, _ANSWER_PATTERN)
+        with _explain_disk_full_error():
+            judgement = judge_program(
+                runner, case.input_file, limits, output_checker, self.raise_if_cancelled
             )
-            if result.fault_kind:
-                fault: Fault | None = Fault(result.fault_kind, result.fault_detail)
-            else:
-                output_file.seek(0)
-                expected_chunks = record_winners(case.iter_answer_chunks(), winners)
-                fault = compare_answers(expected_chunks, output_file)
         return CaseResult(
-            fault=fault and _attach_stderr(fault, result.stderr_tail),
-            cpu_seconds=result.cpu_seconds,
-            peak_bytes=result.peak_bytes,
+            fault=judgement.fault,
+            judgement=judgement,
             own_seconds=case.preparation_seconds,
-            stderr_lines=result.stderr_lines,
             compared_count=case.stream.updates,
             winners=winners,
         )
@@ -166,10 +166,3 @@ def _explain_disk_full_error() -> Iterator[None]:
             raise
         reason = "no disk space for a stream and its answers; set TMPDIR to another directory"
         raise OSError(error.errno, reason, gettempdir()) from None
-
-
-def _attach_stderr(fault: Fault, stderr_tail: bytes) -> Fault:
-    """Return `fault` with `stderr_tail`, and refer to a traceback that explains missing output."""
-    if fault.kind is FaultKind.MISSING_OUTPUT and re.search(_TRACEBACK_PATTERN, stderr_tail):
-        fault = fault._replace(detail="an exception ended a thread; see the traceback below")
-    return fault._replace(errors=stderr_tail)

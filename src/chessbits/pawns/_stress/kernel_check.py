@@ -7,7 +7,7 @@ lazy import numpy as np
 
 from chessbits._backend import use
 from chessbits._definitions.pawns_keys import make_removal_key
-from chessbits._process import FaultKind
+from chessbits._process import Fault, FaultKind
 from chessbits._typing import IntArray, Progress
 from chessbits.pawns._formats import BaseStream
 from chessbits.pawns._reference import ReferencePosition, compute_final_pawns, view_as_array
@@ -15,7 +15,7 @@ from chessbits.pawns._rules import Rule, is_staircase
 from chessbits.pawns._solver import AnswerFormat, iter_answer_chunks, solve
 from chessbits.pawns._stream_reader import StreamReader
 from chessbits.pawns._stress.checkable_stream import count_lines
-from chessbits.pawns._verify import Fault, compare_answers
+from chessbits.pawns._verify import compare_answers
 
 _MAX_FALLBACK_LINES = 50_000  # about one second
 _MAX_FALLBACK_LINES_WITH_MOVES = 2000  # the fallback scans the board for each move

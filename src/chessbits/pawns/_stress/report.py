@@ -1,14 +1,17 @@
 """The result of a stress run, as text and as JSON data."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from chessbits._io.decimal_text import format_count
 from chessbits._io.table import format_table
-from chessbits._process import MEBIBYTE, Limits, StderrSummary, decode_stderr_lines
+from chessbits._process import StderrSummary, decode_lines, format_memory, format_stderr_summary
 from chessbits.pawns._stress.case_builder import Case
+from chessbits.pawns._stress.checkable_stream import count_lines
 from chessbits.pawns._stress.checker import CaseResult
-from chessbits.pawns._stress.failure import Failure, format_section
+from chessbits.pawns._stress.failure import Failure
+from chessbits.pawns._stress.failure_text import describe_failure
 from chessbits.pawns._stress.user_cases import UserCase
 from chessbits.pawns._verify import format_constant_answer_notice
 
@@ -34,72 +37,71 @@ class Usage(NamedTuple):
     own_seconds: float = 0
 
 
-class ShapeSummary(NamedTuple):
-    """The maximum of each quantity over the passed cases of one shape."""
-
-    pawns: int
-    updates: int
-    cpu_seconds: float
-    time_limit_seconds: float
-    peak_bytes: int
-    memory_limit_bytes: float
-    own_seconds: float
-
-
 class RunStatistics:
     """Accumulates the results of the cases that have been checked."""
 
     def __init__(self) -> None:
-        self.case_count = 0  # including one that failed
-        self.update_count = 0  # this and the following fields cover only passed cases
+        self.stderr = StderrSummary()  # the other fields cover only the cases that passed
+        self.case_count = 0
+        self.line_count = 0
+        self.update_count = 0
         self.compared_count = 0
         self.winners = set[str]()
-        self.shape_summaries: dict[str, ShapeSummary] = {}
-        self.stderr = StderrSummary()
+        self.maxima_by_shape: dict[str, dict[str, Any]] = {}  # the key `shapes` of the JSON data
 
-    def add_result(self, case: Case | UserCase, result: CaseResult, limits: Limits | None) -> None:
-        """Record the `result` of `case`. `limits` is None if no program was run."""
-        self.case_count += 1
-        self.stderr.add_lines(result.stderr_lines)
+    def add_result(self, case: Case | UserCase, result: CaseResult) -> None:
+        judgement = result.judgement
+        if judgement:
+            self.stderr.add_lines(judgement.stderr_lines)
         if result.fault:
             return
+        self.case_count += 1
+        self.line_count += count_lines(case)
         self.update_count += case.updates
         self.compared_count += result.compared_count
         self.winners |= result.winners
-        if limits:
-            summary = ShapeSummary(
-                pawns=case.pawns,
-                updates=case.updates,
-                cpu_seconds=result.cpu_seconds,
-                time_limit_seconds=limits.cpu_seconds,
-                peak_bytes=result.peak_bytes,
-                memory_limit_bytes=limits.memory_bytes,
-                own_seconds=result.own_seconds,
-            )
-            previous_summary = self.shape_summaries.get(case.shape, summary)
-            maxima = map(max, summary, previous_summary, strict=True)
-            self.shape_summaries[case.shape] = ShapeSummary._make(maxima)
+        if judgement:
+            values = {
+                "pawns": case.pawns,
+                "updates": case.updates,
+                "cpu_seconds": judgement.usage.cpu_seconds,
+                "time_limit_seconds": judgement.limits.cpu_seconds,
+                "peak_bytes": judgement.usage.peak_bytes,
+                "memory_limit_bytes": judgement.limits.memory_bytes,
+                "own_seconds": result.own_seconds,
+            }
+            maxima = self.maxima_by_shape.get(case.shape, values)
+            self.maxima_by_shape[case.shape] = {
+                key: max(maxima[key], values[key]) for key in values
+            }
 
 
 @dataclass(frozen=True)
 class Report:
     """True if every case passed. Otherwise `cases` is the number of the case that failed.
 
-    `usage` and `errors` are ignored when reports are compared.
+    `saved_directory` is where the failure was saved, and `error` is an OSError that ended its
+    shrinking or saving. In a report of an unfinished run, `passed_lines` and `total_lines` measure
+    the progress; the total is None above 20,000 cases. Only `seed`, `cases` and `failure` are
+    compared.
     """
 
     seed: int | None
     cases: int
     failure: Failure | None
     _statistics: RunStatistics = field(compare=False, repr=False)
-    _is_interrupted: bool = field(default=False, repr=False)  # only the command reports that
+    _is_finished: bool = field(compare=False, repr=False)
+    passed_lines: int = field(compare=False, repr=False)
+    total_lines: int | None = field(compare=False, repr=False)
+    saved_directory: Path | None = field(compare=False, repr=False)
+    error: OSError | None = field(compare=False, repr=False)
 
     @property
     def usage(self) -> dict[str, Usage]:
         """The `Usage` of each shape or input, over the cases that passed."""
         return {
-            shape: Usage(summary.cpu_seconds, summary.peak_bytes, summary.own_seconds)
-            for shape, summary in self._statistics.shape_summaries.items()
+            shape: Usage(maxima["cpu_seconds"], maxima["peak_bytes"], maxima["own_seconds"])
+            for shape, maxima in self._statistics.maxima_by_shape.items()
         }
 
     @property
@@ -116,12 +118,11 @@ class Report:
             "cases": self.cases,
             "updates": statistics.update_count,
             "compared_positions": statistics.compared_count,
-            "shapes": {
-                shape: summary._asdict() for shape, summary in statistics.shape_summaries.items()
-            },
+            "shapes": {shape: dict(maxima) for shape, maxima in statistics.maxima_by_shape.items()},
             "notes": self._list_notes(),
-            "stderr": decode_stderr_lines(self.errors),
-            "failure": self.failure._to_dict() if self.failure else None,
+            "stderr": decode_lines(self.errors),
+            "failure": describe_failure(self.failure) if self.failure else None,
+            "saved_directory": str(self.saved_directory) if self.saved_directory else None,
         }
 
     def __bool__(self) -> bool:
@@ -129,31 +130,30 @@ class Report:
 
     def __str__(self) -> str:
         seed_text = "" if self.seed is None else f", with seed {self.seed}"
-        stderr_lines = decode_stderr_lines(self.errors)
         if self.failure:
-            sections = [f"failed: case {self.cases}{seed_text}\n{self.failure}"]
-            shown_lines = self.failure._get_stderr_lines()
-            stderr_lines = [line for line in stderr_lines if line not in shown_lines]
-            stderr_title = "earlier, the program wrote to standard error"
+            sections = [
+                f"failed: case {self.cases}{seed_text}\n{self.failure}",
+                *self._list_notes(),
+            ]
         else:
             case_text = format_count(self.cases, "case")
-            if self._is_interrupted:
+            if not self._is_finished:
                 case_text += " passed so far"
             heading = f"{self._get_status()}: {case_text}{seed_text}"
             sections = ["\n".join([heading, *self._list_notes()]), self._format_usage_table()]
-            stderr_title = "but the program wrote to standard error, as a sanitizer would"
-        sections.append(format_section(stderr_title, "\n".join(stderr_lines)))
+        fault = self.failure.fault if self.failure else None
+        sections.append(format_stderr_summary(self._statistics.stderr.lines, fault))
         return "\n\n".join(filter(None, sections))
 
     def _get_status(self) -> str:
         if self.failure:
             return "failed"
-        return "interrupted" if self._is_interrupted else "passed"
+        return "passed" if self._is_finished else "interrupted"
 
     def _list_notes(self) -> list[str]:
-        """Return the reasons why a pass proves less than it appears to."""
+        """Return the reasons why the report is incomplete, or proves less than it appears to."""
         if self.failure:
-            return []
+            return [f"note: shrinking or saving ended early: {self.error}"] if self.error else []
         statistics = self._statistics
         notes = []
         if notice := format_constant_answer_notice(statistics.winners, statistics.update_count):
@@ -169,17 +169,13 @@ class Report:
         rows = [
             (
                 shape,
-                str(summary.pawns),
-                str(summary.updates),
-                f"{summary.cpu_seconds:.3f} s",
-                f"{summary.time_limit_seconds:g} s",
-                _format_mebibytes(summary.peak_bytes),
-                _format_mebibytes(summary.memory_limit_bytes),
+                str(maxima["pawns"]),
+                str(maxima["updates"]),
+                f"{maxima['cpu_seconds']:.3f} s",
+                f"{maxima['time_limit_seconds']:g} s",
+                format_memory(maxima["peak_bytes"]),
+                format_memory(maxima["memory_limit_bytes"]),
             )
-            for shape, summary in self._statistics.shape_summaries.items()
+            for shape, maxima in self._statistics.maxima_by_shape.items()
         ]
         return format_table([_TABLE_HEADINGS, *rows], left_column_count=1) if rows else ""
-
-
-def _format_mebibytes(byte_count: float) -> str:
-    return f"{byte_count / MEBIBYTE:.0f} MiB" if byte_count >= MEBIBYTE else "-"

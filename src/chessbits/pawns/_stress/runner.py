@@ -1,30 +1,37 @@
-"""Drives a stress run: checks the cases in order, then shrinks and analyzes the first failure."""
+"""Drives a stress run: checks the cases in order, then analyzes and saves the first failure."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, nullcontext, suppress
-from dataclasses import replace
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 
-from chessbits._backend import validate_backend
-from chessbits._process import Command, FaultKind, ProgramRunner, validate_limits
+from chessbits._backend import backend, validate_backend
+from chessbits._process import Command, Fault, FaultKind, ProgramRunner, validate_limits
 from chessbits._typing import Integer, Progress
 from chessbits.pawns._generator import CONTEST_CELL_COUNT, CONTEST_PAWN_COUNT, CONTEST_UPDATE_COUNT
-from chessbits.pawns._rules import RULES, Rule, validate_rule
+from chessbits.pawns._rules import Rule, validate_rule
+from chessbits.pawns._stress.analysis import FailureAnalysis
 from chessbits.pawns._stress.case_builder import Case, CaseShape
-from chessbits.pawns._stress.case_suite import DEFAULT_CASE_COUNT, CaseSuite, StreamSizes
-from chessbits.pawns._stress.checkable_stream import CheckableStream
-from chessbits.pawns._stress.checker import CaseChecker, check_disk_space
+from chessbits.pawns._stress.case_files import FailureDirectory
+from chessbits.pawns._stress.case_suite import (
+    DEFAULT_CASE_COUNT,
+    CaseSuite,
+    StreamSizes,
+    count_total_lines,
+)
+from chessbits.pawns._stress.checker import CaseChecker, CaseResult, check_disk_space
 from chessbits.pawns._stress.failure import Failure
+from chessbits.pawns._stress.failure_text import add_stream_texts
 from chessbits.pawns._stress.report import Report, RunStatistics
 from chessbits.pawns._stress.scheduler import check_stream, iter_results
-from chessbits.pawns._stress.shrinker import Shrinker
 from chessbits.pawns._stress.user_cases import ReplayableSource, UserCase, load_user_cases
-from chessbits.pawns._verify import Fault, verify
 
 type FailureCallback = Callable[[int, Case | UserCase, Fault], object]
 """Receives the number of the failing case (from 1), that case, and its fault."""
 
-_RULE_TEST_SIZES = StreamSizes(cells=1000, pawns=20, updates=200)  # the two rules differ on it
+# On a shared core a program runs at worst half as fast, so our load explains no larger slowdown.
+_MIN_RERUN_FRACTION = 0.5  # of the time limit
 
 
 def stress(
@@ -41,158 +48,162 @@ def stress(
     timeout: float | None = None,
     memory: Integer | None = None,
     shrink: bool = True,
+    save: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
     on_failure: FailureCallback | None = None,
+    on_report: Callable[[Report], object] | None = None,
 ) -> Report:
     """Test `command`, or else the kernel, on cases that grow to the given sizes, or on `inputs`.
 
     `command` is a list of arguments, which no shell interprets. Each of `inputs` is a stream or a
-    directory of *.in files. Each case is limited to `timeout` seconds of CPU time and `memory` MiB:
-    by default 2 and 512, and proportionally more past the contest's size. The report is true if
-    every case passed, and for a given `seed` it does not depend on `executor`. OSError means that
-    the program cannot be started, or that chessbits lacks a resource such as disk space. Memory
-    grows with `pawns`, and not with `updates`.
+    directory of *.in files. Each case is limited to `timeout` seconds of CPU time and `memory` MiB,
+    with the defaults of the command. A failure is written to the directory `save`, as by
+    `Failure.save`. The report is true if every case passed, and for a given `seed` it does not
+    depend on `executor`. OSError means that the program cannot be started, or that chessbits lacks
+    a resource such as disk space. Memory grows with `pawns`, and not with `updates`.
 
     `progress` receives 1 for each case that passes, and 0 when one fails and for each run that
-    shrinks it. `on_failure(case_number, case, fault)` is called before shrinking. Ctrl-C ends only
-    the shrinking, and the report then has the smallest stream so far.
+    shrinks it. `on_failure(case_number, case, fault)` is called before shrinking. `on_report`
+    receives the report so far: at the start, after each case, and before each run that shrinks.
+    After a failure, Ctrl-C ends only the shrinking, and the report has the smallest stream so far.
 
     >>> print(stress("winner", pawns=20, updates=20, cases=10, seed=1))
     passed: 10 cases, with seed 1
     """
-    report_progress = progress or (lambda _amount: None)
+    if command is None:
+        validate_backend("compiled")
+    runner = None if command is None else ProgramRunner(command)
+    checker = CaseChecker(validate_rule(rule), runner, *validate_limits(timeout, memory))
+    save_directory = None if save is None else FailureDirectory(save)
+    if save_directory:
+        save_directory.check_writable()
+    run_cases: CaseSuite | list[UserCase]
+    if inputs is None:
+        run_cases = CaseSuite(rule, pawns, updates, cells, shape, seed, cases)
+        check_disk_space(run_cases.bounds.updates)
+    else:
+        run_cases = load_user_cases(inputs)
+    run = _StressRun(checker, run_cases, executor, save_directory, progress, on_report)
+    with runner or nullcontext():
+        run.check_cases()
+        if run.analysis:
+            run.finish_failure(run.analysis, shrink, on_failure)
+    return run.make_report(is_finished=True)
 
-    def handle_failure(case_number: int, case: Case | UserCase, fault: Fault) -> None:
-        if on_failure:
-            on_failure(case_number, case, fault)
-        report_progress(0)
 
-    suite = CaseSuite(rule, pawns, updates, cells, shape, seed, cases) if inputs is None else inputs
-    return StressRun(rule, command, suite, timeout, memory, executor).run_cases(
-        shrink,
-        on_pass=lambda _case: report_progress(1),
-        on_failure=handle_failure,
-        on_shrinking_run=lambda: report_progress(0),
-    )
+@dataclass
+class _StressRun:
+    """The state of one call of `stress`."""
 
+    checker: CaseChecker
+    cases: CaseSuite | list[UserCase]
+    executor: Executor | None
+    save_directory: FailureDirectory | None
+    progress: Progress | None
+    on_report: Callable[[Report], object] | None
+    statistics: RunStatistics = field(default_factory=RunStatistics)
+    total_line_count: int | None = None
+    analysis: FailureAnalysis | None = None  # of the case that failed
+    error: OSError | None = None  # the first one after that failure
+    is_interrupted: bool = False  # after that failure
 
-class StressRun:
-    """One run of `stress`, on a suite or on inputs. The constructor validates all arguments."""
-
-    def __init__(
-        self,
-        rule: Rule,
-        command: Command | None,
-        suite_or_inputs: CaseSuite | Sequence[ReplayableSource],
-        timeout: float | None,
-        memory: Integer | None,
-        executor: Executor | None,
-    ) -> None:
-        if command is None:
-            validate_backend("compiled")
-        runner = None if command is None else ProgramRunner(command)
-        self._checker = CaseChecker(validate_rule(rule), runner, *validate_limits(timeout, memory))
-        self._executor = executor
-        self._statistics = RunStatistics()
-        self._failure: Failure | None = None
-        self.cases: CaseSuite | list[UserCase]
-        if isinstance(suite_or_inputs, CaseSuite):
-            check_disk_space(suite_or_inputs.bounds.updates)
-            self.cases = suite_or_inputs
-        else:
-            self.cases = load_user_cases(suite_or_inputs)
-        self.seed = self.cases.seed if isinstance(self.cases, CaseSuite) else None
-
-    def run_cases(
-        self,
-        shrink: bool,
-        on_pass: Callable[[Case | UserCase], object],
-        on_failure: FailureCallback,
-        on_shrinking_run: Callable[[], object],
-    ) -> Report:
-        """Check the cases up to the first failure. Ctrl-C ends only the analysis of a failure."""
-        with self._checker.runner or nullcontext():
-            self._check_cases(on_pass)
-            if self._failure:
-                with suppress(KeyboardInterrupt):
-                    on_failure(self._statistics.case_count, self._failure.case, self._failure.fault)
-                    if shrink and not self._failure.answer_path:
-                        self._shrink_failure(self._failure, on_shrinking_run)
-                    self._failure = self._analyze_failure(self._failure)
-                self._failure = self._failure._add_details()
-        return self.make_report()
-
-    def make_report(self, is_interrupted: bool = False) -> Report:
-        """Return the results so far."""
-        statistics = self._statistics
-        return Report(self.seed, statistics.case_count, self._failure, statistics, is_interrupted)
-
-    def _check_cases(self, on_pass: Callable[[Case | UserCase], object]) -> None:
-        checker = self._checker
+    def check_cases(self) -> None:
+        """Check the cases up to the first failure."""
+        if self.on_report:
+            self.total_line_count = count_total_lines(self.cases)
+            self.on_report(self.make_report())
         cases: Iterable[Case | UserCase] = self.cases
-        with closing(iter_results(checker, cases, self._executor)) as results:
+        with closing(iter_results(self.checker, cases, self.executor)) as results:
             for case, result in results:
-                limits = checker.compute_limits(case) if checker.runner else None
-                self._statistics.add_result(case, result, limits)
-                if result.fault:
-                    self._failure = Failure(
-                        result.fault,
-                        case,
-                        checker.rule,
-                        _is_kernel_check=not (checker.runner or result.answer_path),
-                        _smallest=case,
-                        answer_path=result.answer_path,
-                    )
+                self._add_result(case, result)
+                if result.is_overlapped and result.fault:
+                    with self._preserve_failure():
+                        self._repeat_without_load(case, result.fault)
+                if self.analysis:
                     return
-                on_pass(case)
+                self._report_progress(1)
 
-    def _shrink_failure(self, failure: Failure, on_shrinking_run: Callable[[], object]) -> None:
-        """Replace `_failure` with the smallest one found, even if an exception ends the search."""
+    def finish_failure(
+        self, analysis: FailureAnalysis, shrink: bool, on_failure: FailureCallback | None
+    ) -> None:
+        failure = analysis.failure
+        with self._preserve_failure():
+            if on_failure:
+                on_failure(self.statistics.case_count + 1, failure.case, failure.fault)
+            self._report_progress(0)
+            if self.save_directory:
+                with suppress(OSError):  # the final save tries again
+                    self.save_directory.write_original(failure.case)
+            if not (self.is_interrupted or self.error):
+                self._analyze_failure(analysis, shrink)
+        with self._preserve_failure():
+            analysis.failure = add_stream_texts(analysis.failure)
+            if self.save_directory:
+                self.save_directory.write_failure(analysis.failure)
 
-        def find_fault(stream: CheckableStream) -> Fault | None:
-            on_shrinking_run()
-            return self._find_fault(stream, failure._rule)
+    def make_report(self, is_finished: bool = False) -> Report:
+        return Report(
+            seed=self.cases.seed if isinstance(self.cases, CaseSuite) else None,
+            cases=self.statistics.case_count + bool(self.analysis),
+            failure=self.analysis.failure if self.analysis else None,
+            _statistics=self.statistics,
+            _is_finished=is_finished,
+            passed_lines=self.statistics.line_count,
+            total_lines=self.total_line_count,
+            saved_directory=self.save_directory.path if self.save_directory else None,
+            error=self.error,
+        )
 
-        bounds = self._get_bounds(failure.case)
-        shrinker = Shrinker(failure.case, failure.fault, failure._rule, bounds, find_fault)
-        try:
-            shrinker.shrink_stream()
-        finally:
-            self._failure = replace(
-                failure,
-                fault=shrinker.fault,
-                _smallest=shrinker.smallest,
-                _shrinking_status="finished" if shrinker.is_finished else "stopped",
+    def _add_result(self, case: Case | UserCase, result: CaseResult) -> None:
+        self.statistics.add_result(case, result)
+        self.analysis = None
+        if result.fault:
+            is_kernel_fault = not (self.checker.runner or result.answer_path)
+            failure = Failure(
+                result.fault,
+                case,
+                self.checker.rule,
+                smallest_stream=case,
+                reference_backend="pure" if is_kernel_fault else backend(),
+                answer_path=result.answer_path,
+                stdout_tail=result.judgement.stdout_tail if result.judgement else b"",
             )
+            bounds = self._get_bounds(case)
+            self.analysis = FailureAnalysis(failure, self.checker, self.executor, bounds)
 
-    def _analyze_failure(self, failure: Failure) -> Failure:
-        """Return `failure` with its `is_reproduced` and `matching_rule`."""
-        if not failure.answer_path:
-            fault = self._find_fault(failure._smallest, failure._rule)
-            is_reproduced = fault is not None and fault.kind is failure.fault.kind
-            failure = replace(failure, is_reproduced=is_reproduced)
-        [other_rule] = set(RULES) - {failure._rule}
-        if failure.fault.kind is FaultKind.WRONG_ANSWER and self._matches_rule(failure, other_rule):
-            return replace(failure, matching_rule=other_rule)
-        return failure
+    def _repeat_without_load(self, case: Case | UserCase, fault: Fault) -> None:
+        """Replace a timeout by the result of a second run, if our own load explains it."""
+        if fault.kind is not FaultKind.TIME_LIMIT:
+            return
+        result = check_stream(self.checker, case, self.executor)
+        assert result.judgement
+        usage, limits = result.judgement.usage, result.judgement.limits
+        if min(usage.cpu_seconds, usage.wall_seconds) >= _MIN_RERUN_FRACTION * limits.cpu_seconds:
+            self._add_result(case, result)
 
-    def _matches_rule(self, failure: Failure, rule: Rule) -> bool:
-        """Return whether the output that caused `failure` is correct under `rule`."""
-        if failure.answer_path:
-            return bool(verify(failure.case, failure.answer_path, rule))
-        if failure._is_kernel_check:
-            return False
-        # A short failing case can match by chance, so also run a case with both answers.
-        bounds = self._get_bounds(failure.case)
-        cells, pawns, updates = map(min, _RULE_TEST_SIZES, bounds, strict=True)
-        [test_case] = CaseSuite(rule, pawns, updates, cells, seed=0, cases=1)
-        return not (self._find_fault(test_case, rule) or self._find_fault(failure.case, rule))
+    def _analyze_failure(self, analysis: FailureAnalysis, shrink: bool) -> None:
+        if not analysis.failure.answer_path:
+            if shrink:
+                analysis.shrink_stream(before_run=lambda: self._report_progress(0))
+            analysis.check_reproduction()
+        analysis.check_other_rule()
 
-    def _find_fault(self, stream: CheckableStream, rule: Rule) -> Fault | None:
-        if isinstance(stream, UserCase):  # its answer files have passed under the run's rule
-            stream = replace(stream, answer_paths=())
-        return check_stream(replace(self._checker, rule=rule), stream, self._executor).fault
+    def _report_progress(self, amount: int) -> None:
+        if self.on_report:
+            self.on_report(self.make_report())
+        if self.progress:
+            self.progress(amount)
+
+    @contextmanager
+    def _preserve_failure(self) -> Iterator[None]:
+        """End only the block on Ctrl-C or an OSError, so that the known failure is reported."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.is_interrupted = True
+        except OSError as error:
+            self.error = self.error or error
 
     def _get_bounds(self, case: Case | UserCase) -> StreamSizes:
         """Return the largest sizes that the program can be expected to accept."""

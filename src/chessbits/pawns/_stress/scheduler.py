@@ -8,7 +8,6 @@ from contextvars import copy_context
 from copy import copy
 from itertools import batched
 
-from chessbits._process import FaultKind
 from chessbits.pawns._stress.checkable_stream import CheckableStream
 from chessbits.pawns._stress.checker import CaseChecker, CaseResult
 
@@ -52,11 +51,10 @@ def _iter_pipelined_results[AnyStream: CheckableStream](
         for next_stream in streams:
             future = preparer.submit(context.run, checker.prepare_case, next_stream)
             result = checker.check_prepared_case(prepared_case)
-            if result.fault and result.fault.kind is FaultKind.TIME_LIMIT:
-                # The second thread may have slowed the program, so wait for it and run again.
-                future.exception()
-                result = checker.check_prepared_case(prepared_case)
+            result.is_overlapped = True
             prepared_case.close()
+            if result.fault:
+                future.exception()  # waits, so that the caller can run the case again without load
             yield stream, result
             stream = next_stream
             prepared_case = future.result()

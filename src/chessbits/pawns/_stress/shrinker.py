@@ -5,20 +5,25 @@ from collections.abc import Callable, Iterator
 lazy import numpy as np
 
 from chessbits._definitions.pawns_keys import encode_key, get_cell, get_color
-from chessbits._process import FaultKind
+from chessbits._process import Fault, FaultKind
 from chessbits._typing import IntArray
 from chessbits.pawns._reference import ReferencePosition, compute_final_pawns
 from chessbits.pawns._rules import Rule
 from chessbits.pawns._stress.case_suite import StreamSizes
-from chessbits.pawns._stress.checkable_stream import CheckableStream, count_lines
+from chessbits.pawns._stress.checkable_stream import CheckableStream, count_lines, is_short
+from chessbits.pawns._stress.failure import ShrinkingStatus
 from chessbits.pawns._stress.in_memory_stream import InMemoryStream
 from chessbits.pawns._stress.probes import find_updates_for_value
-from chessbits.pawns._verify import Fault
 
 # The budget is in runs and not in seconds, so that the result is the same on every machine.
 _BUDGET_RUNS = 1000
-_LINES_PER_RUN = 20_000  # building a stream of this length costs about as much as a run
 _RUNS_PER_TIMEOUT = 300
+# A long stream is left as it is once this many lines of candidates have not reduced it by a tenth.
+_STALL_LINE_COUNT = 300_000
+_LINES_PER_START = 500  # starting a program costs about as much as this many lines
+_MIN_STALL_CANDIDATE_COUNT = 16
+_SIGNIFICANT_SIZE_RATIO = 0.9
+_BISECTION_TOLERANCE = 0.001  # of the length of the prefix
 _TIMEOUT_KINDS = (FaultKind.TIME_LIMIT, FaultKind.IDLE_LIMIT)
 _RESOURCE_KINDS = (*_TIMEOUT_KINDS, FaultKind.MEMORY_LIMIT)
 _MAX_RESOURCE_FAULT_LINES = 2000  # beyond this the size is the cause, so shrinking makes it flaky
@@ -27,9 +32,10 @@ _GAP_BIT_COUNTS = (0, 1, 2, 4, 8, 17, 33)  # the last two still overflow 16 and 
 
 
 class Shrinker:
-    """`smallest` and `fault` are the best result so far, whenever shrinking is interrupted.
+    """`smallest` and `fault` are the best result so far.
 
-    `find_fault` runs the program on a stream. No stream that it receives exceeds `bounds`.
+    `find_fault` runs the program on a stream. Each stream that it receives is within `bounds`, and
+    becomes `smallest` if it has the same kind of fault.
     """
 
     _best: InMemoryStream  # `smallest`, after it has been read
@@ -44,23 +50,38 @@ class Shrinker:
     ) -> None:
         self.smallest = stream
         self.fault = fault
-        self.is_finished = False  # whether no smaller candidate remains
         self._rule = rule
         self._bounds = bounds
         self._find_fault = find_fault
-        self._remaining_runs: float = _BUDGET_RUNS
+        self._remaining_runs = _BUDGET_RUNS
+        self._reference_line_count = count_lines(stream)  # after the last significant reduction
+        self._candidate_count = 0  # since then
         self._tried_hashes = set[int]()
 
-    def shrink_stream(self) -> None:
+    def shrink_stream(self) -> ShrinkingStatus:
         is_long = count_lines(self.smallest) > _MAX_RESOURCE_FAULT_LINES
-        if (is_long and self.fault.kind in _RESOURCE_KINDS) or not self._try_load_stream():
-            return
-        while self._remaining_runs > 0 and not self.is_finished:
+        if is_long and self.fault.kind in _RESOURCE_KINDS:
+            return "too long"
+        if not self._try_load_stream():
+            return "stopped"
+        if not (self.fault.update or is_short(self._best)):
+            self._bisect_prefix()
+        while True:
             previous_best = self._best
             self._trim_updates()
             self._delete_slices()
             self._compress_coordinates()
-            self.is_finished = self._best is previous_best and self._remaining_runs > 0
+            if status := self._get_stop_reason():
+                return status
+            if self._best is previous_best:
+                return "finished"
+
+    def _get_stop_reason(self) -> ShrinkingStatus | None:
+        if self._remaining_runs <= 0:
+            return "stopped"
+        affordable_count = _STALL_LINE_COUNT // (len(self._best.keys) + _LINES_PER_START)
+        has_stalled = self._candidate_count >= max(affordable_count, _MIN_STALL_CANDIDATE_COUNT)
+        return "stalled" if has_stalled and not is_short(self._best) else None
 
     def _try_load_stream(self) -> bool:
         """Read the stream or, if it is long, its last updates. Return whether that still fails."""
@@ -72,6 +93,20 @@ class Shrinker:
             return True
         shortened_stream = self._adjust_pawn_count(self._best)
         return shortened_stream is not None and self._try_reproduce_failure(shortened_stream)
+
+    def _bisect_prefix(self) -> None:
+        """Find the shortest failing prefix, for a fault that does not say where it occurred."""
+        stream = self._best
+        passing_length = 0
+        failing_length = len(stream.keys)
+        while failing_length - passing_length > max(_BISECTION_TOLERANCE * failing_length, 1):
+            length = (passing_length + failing_length) // 2
+            keys = stream.keys[:length]
+            if self._try_candidate(stream.cells, keys[: stream.pawns], keys[stream.pawns :]):
+                failing_length = length
+            else:
+                passing_length = length
+            self._candidate_count = 0  # a bisection cannot stall
 
     def _trim_updates(self) -> None:
         """End at the wrong answer, and start from the position shortly before it."""
@@ -92,7 +127,7 @@ class Shrinker:
         while slice_length > 1:
             slice_length = (slice_length + 1) // 2
             start = 0
-            while self._remaining_runs > 0 and start < len(self._best.keys):
+            while not self._get_stop_reason() and start < len(self._best.keys):
                 best = self._best
                 deleted_slice = slice(start, start + slice_length)
                 pawn_keys = np.delete(best.pawn_keys, deleted_slice)
@@ -115,9 +150,9 @@ class Shrinker:
 
     def _try_candidate(self, cell_count: int, pawn_keys: IntArray, update_keys: IntArray) -> bool:
         """Adopt the candidate or a variant of it, if that is smaller and has the same fault."""
-        if self._remaining_runs <= 0:
+        if self._get_stop_reason():
             return False
-        self._remaining_runs -= (len(pawn_keys) + len(update_keys)) / _LINES_PER_RUN
+        self._candidate_count += 1
         for variant in self._iter_variants(InMemoryStream(cell_count, pawn_keys, update_keys)):
             variant_hash = hash((variant.cells, variant.pawns, variant.keys.tobytes()))
             is_new = variant_hash not in self._tried_hashes
@@ -137,6 +172,9 @@ class Shrinker:
             return False
         self._best = stream
         self.smallest, self.fault = stream, fault
+        if len(stream.keys) <= _SIGNIFICANT_SIZE_RATIO * self._reference_line_count:
+            self._reference_line_count = len(stream.keys)
+            self._candidate_count = 0
         return True
 
     def _iter_variants(self, candidate: InMemoryStream) -> Iterator[InMemoryStream]:
