@@ -28,8 +28,8 @@ def simulate_comparison(random, true_ratio=1, seconds=0.15, noise=0.03, pair_cou
     return compare_pairs(baseline, program)
 
 
-@pytest.mark.parametrize("error_rate", [0.0005, 0.008, 0.05])
-@pytest.mark.parametrize("sample_count", [1, 7, 8, 11, 12, 25, 200, 1500])
+@pytest.mark.parametrize("error_rate", [0.0005, 0.018, 0.05])
+@pytest.mark.parametrize("sample_count", [1, 6, 7, 11, 12, 25, 200, 1500])
 def test_median_interval_matches_exact_binomial_tail(sample_count, error_rate):
     expected_interval = None
     tail_count = 0
@@ -42,10 +42,10 @@ def test_median_interval_matches_exact_binomial_tail(sample_count, error_rate):
 
 
 @pytest.mark.parametrize("noise", [0.01, 0.05])
-def test_early_stopping_keeps_false_verdicts_within_one_percent(noise):
+def test_early_stopping_keeps_false_verdicts_within_two_percent(noise):
     random = Random(0)
     verdicts = Counter(simulate_comparison(random, noise=noise).verdict for _ in range(1500))
-    assert verdicts["within noise"] >= 0.99 * 1500
+    assert verdicts["within noise"] >= 0.98 * 1500
 
 
 @pytest.mark.parametrize(("true_ratio", "verdict"), [(1.1, "slower"), (1 / 1.1, "faster")])
@@ -62,7 +62,7 @@ def test_change_of_ten_percent_gets_verdict(true_ratio, verdict):
         ({"noise": 0.001}, 12),  # the interval is narrow
         ({"noise": 0.001, "pair_count": 30}, 30),
         ({"noise": 0, "seconds": 0.45}, 10),  # the time budget
-        ({"noise": 0, "seconds": 2}, 8),  # the fewest that give a verdict
+        ({"noise": 0, "seconds": 2}, 7),  # the fewest that give a verdict
         ({"noise": 0, "seconds": 20}, 3),
         ({"noise": 0.2, "seconds": 1e-9}, 200),
     ],
@@ -70,4 +70,4 @@ def test_change_of_ten_percent_gets_verdict(true_ratio, verdict):
 def test_repeat_pairs_stops_at_first_bound(options, expected_count):
     comparison = simulate_comparison(Random(0), **options)
     assert comparison.pair_count == expected_count
-    assert (comparison.verdict == "too few runs") == (expected_count < 8)
+    assert (comparison.verdict == "too few runs") == (expected_count < 7)

@@ -162,7 +162,7 @@ def test_baseline_is_verified_and_its_fault_ends_only_its_series(tmp_path):
 
 @posix_only
 def test_fail_if_slower_rejects_too_few_pairs():
-    options = "--size", 50, "--runs", 7, "--fail-if-slower"
+    options = "--size", 50, "--runs", 6, "--fail-if-slower"
     arguments = *options, "--baseline", shlex.join(SOLUTION_COMMAND), "--", *SOLUTION_COMMAND
     process = run_command("bench", "pawns-winner", *arguments)
     assert (process.returncode, b"no row was compared" in process.stderr) == (2, True)

@@ -179,6 +179,9 @@ def test_command_reports_out_of_memory(arguments, limit_kib):
     assert stderr_text == "chessbits: out of memory\n"
 
 
-@pytest.mark.parametrize("name", sorted(set(bishops.__all__) - NAMES_WITHOUT_BOARD))
+STRESS_NAMES = ["stress", "StressFailure", "StressReport"]  # these take no board
+
+
+@pytest.mark.parametrize("name", sorted(set(bishops.__all__) - {"Board", *STRESS_NAMES}))
 def test_annotations_resolve(name):
     assert typing.get_type_hints(getattr(bishops, name))["board"] == bishops.Board

@@ -12,15 +12,15 @@ from typing import Literal, NamedTuple
 
 from chessbits.bench._measurement import Measurement, MeasurementKey
 
-CONFIDENCE = 0.99
+CONFIDENCE = 0.98
 # Each inspection of the interval is a chance of a false verdict, so they share the error rate.
 _EARLY_PAIR_COUNTS = (12, 24, 48, 96)
 _EARLY_ERROR_RATE = 0.0005  # the lowest that 12 pairs can reach
 _FINAL_ERROR_RATE = (1 - CONFIDENCE) - len(_EARLY_PAIR_COUNTS) * _EARLY_ERROR_RATE
 _NARROW_INTERVAL_RATIO = 1.03  # of its upper bound to its lower bound
-MIN_PAIR_COUNT = 8  # the fewest that reach _FINAL_ERROR_RATE
+MIN_PAIR_COUNT = 7  # the fewest that reach _FINAL_ERROR_RATE
 _MAX_PAIR_COUNT = 200
-_BUDGET_SECONDS = 8.5  # of both programs at one size; an invocation then ends within 10 s
+_BUDGET_SECONDS = 9.2  # of both programs at one size; an invocation then ends within 10 s
 _MAX_TOTAL_SECONDS = 120  # this takes precedence over MIN_PAIR_COUNT
 
 
@@ -102,7 +102,8 @@ def _has_enough_pairs(baseline: Measurement, program: Measurement, pair_count: i
         return completed_count >= pair_count
     budget_seconds = _BUDGET_SECONDS if completed_count >= MIN_PAIR_COUNT else _MAX_TOTAL_SECONDS
     total_seconds = sum(baseline.samples + program.samples)
-    if completed_count >= _MAX_PAIR_COUNT or total_seconds >= budget_seconds:
+    next_pair_seconds = total_seconds / max(completed_count, 1)
+    if completed_count >= _MAX_PAIR_COUNT or total_seconds + next_pair_seconds > budget_seconds:
         return True
     return _find_early_interval(_compute_ratios(baseline, program)) is not None
 
