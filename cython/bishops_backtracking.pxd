@@ -161,11 +161,12 @@ cdef inline void fill_pair_groups(BacktrackingSearch* search, SearchLevel* level
     for word_index in range(first_word, word_count):
         level.open[word_index] |= level.forced[word_index]
         level.forced[word_index] = 0
-        if level.placed_count == search.bishop_count - 1:
+        if level.placed_count == search.bishop_count - 1:  # each open cell is one placement
             group[0] = PairGroup(NO_CELL, word_index, level.open[word_index])
             group += 1
             placement_count += count_bits(level.open[word_index])
             level.open[word_index] = 0
+    # With two bishops left, the first takes each open cell, and the second any later safe one.
     while first_word < word_count and placement_count < TARGET_BATCH_SIZE:
         if not level.open[first_word]:
             first_word += 1
@@ -175,7 +176,7 @@ cdef inline void fill_pair_groups(BacktrackingSearch* search, SearchLevel* level
         for word_index in range(first_word, word_count):
             last_cells = level.open[word_index] & ~get_attack_mask(board, cell, word_index)
             group[0] = PairGroup(cell, word_index, last_cells)
-            group += last_cells != 0
+            group += last_cells != 0  # an empty group is overwritten, which avoids a branch
             placement_count += count_bits(last_cells)
     level.first_word = first_word
     search.batch.run = NULL
@@ -184,32 +185,37 @@ cdef inline void fill_pair_groups(BacktrackingSearch* search, SearchLevel* level
 
 
 cdef inline bint fill_next_batch(BacktrackingSearch* search) noexcept nogil:
-    """Fill `search.batch`, or return False at the end."""
+    """Fill `search.batch`, or return False at the end.
+
+    Backtracking extends the prefix, and hands the last bishops to `fill_pair_groups` or to the
+    breadth-first search. The latter yields several batches, during which backtracking pauses.
+    """
     cdef PlacementBatch* batch = &search.batch
     cdef SearchLevel* level
     cdef int cell, remaining_count
     cdef int last_word = search.board.word_count - 1
     batch.unchanged_length = batch.prefix_length
     while True:
-        if fill_next_run(&search.bfs, &search.board):
+        if fill_next_run(&search.bfs, &search.board):  # False unless a started BFS has more
             batch.run = &search.bfs.run
             batch.placement_count = search.bfs.run.placement_count
             return True
-        if search.depth < 0:
+        if search.depth < 0:  # the root level is exhausted
             return False
         level = &search.levels[search.depth]
         cell = find_next_cell(search, level) if check_feasibility(search, level) else NO_CELL
         batch.prefix_length = level.placed_count
         remaining_count = search.bishop_count - level.placed_count
-        if cell == NO_CELL:
+        if cell == NO_CELL:  # this prefix has no more placements, so backtrack
             search.depth -= 1
-        elif remaining_count <= 2:
+        elif remaining_count <= 2:  # the level stays on the stack until its cells are used up
             fill_pair_groups(search, level)
             if batch.placement_count:
                 return True
         elif (search.is_dense and remaining_count >= MIN_BISHOPS_FOR_MATCHING
               and level.first_word == last_word):
+            # The BFS takes over all the cells of this level, which is therefore popped.
             start_bfs(&search.bfs, level.open[last_word] | level.forced[last_word], remaining_count)
             search.depth -= 1
-        else:
+        else:  # place a bishop on `cell` first, and later continue without it
             branch_on_cell(search, level, cell)

@@ -92,11 +92,11 @@ cdef inline int find_free_antidiagonal(
 
 
 cdef inline void insert_class(SweepState* state, int class_index) noexcept nogil:
-    cdef int position = state.size
-    while position and state.class_indices[position - 1] > class_index:
-        state.class_indices[position] = state.class_indices[position - 1]
-        position -= 1
-    state.class_indices[position] = class_index
+    cdef int slot = state.size
+    while slot and state.class_indices[slot - 1] > class_index:
+        state.class_indices[slot] = state.class_indices[slot - 1]
+        slot -= 1
+    state.class_indices[slot] = class_index
     state.used_counts[class_index] += 1
     state.size += 1
 
@@ -106,19 +106,19 @@ cdef inline void propagate_state(const SweepStage* stage, DecodingScratch* scrat
     cdef SweepState* state = &scratch.state
     cdef uint16_t* next_counts = scratch.next_counts
     cdef int dropped_count = state.used_counts[0]
-    cdef int position = 0
+    cdef int slot = 0
     cdef int class_index, parent, used_count, index
     state.used_counts[0] = 0
     state.size -= dropped_count
-    while position < state.size:
-        class_index = state.class_indices[dropped_count + position]
+    while slot < state.size:
+        class_index = state.class_indices[dropped_count + slot]
         parent = stage.classes[class_index].parent
         used_count = state.used_counts[class_index]
         state.used_counts[class_index] = 0
         next_counts[parent] += used_count
-        for index in range(position, position + used_count):
+        for index in range(slot, slot + used_count):
             state.class_indices[index] = parent
-        position += used_count
+        slot += used_count
     scratch.next_counts = state.used_counts
     state.used_counts = next_counts
 
@@ -163,21 +163,22 @@ cdef inline void decode_placement(
 ) noexcept nogil:
     """Write `bishop_count` cells. `index` must be less than the count, and is overwritten."""
     cdef int placed_count = 0
-    cdef int position = 0
+    cdef int stage_index = 0
+    cdef int slot
     cdef int antidiagonal
     scratch.state.size = 0
     while placed_count < bishop_count:
-        index.limb_count = stages[position].limbs_per_coefficient
+        index.limb_count = stages[stage_index].limbs_per_coefficient
         antidiagonal = choose_antidiagonal(
-            stages + position, scratch, bishop_count - placed_count, index)
+            stages + stage_index, scratch, bishop_count - placed_count, index)
         if antidiagonal >= 0:
             scratch.is_used[antidiagonal] = True
             scratch.used_antidiagonals[placed_count] = antidiagonal
-            cells[placed_count] = cell_origins[position] + antidiagonal * cell_stride
+            cells[placed_count] = cell_origins[stage_index] + antidiagonal * cell_stride
             placed_count += 1
-        propagate_state(stages + position, scratch)
-        position += 1
-    for position in range(scratch.state.size):
-        scratch.state.used_counts[scratch.state.class_indices[position]] = 0
+        propagate_state(stages + stage_index, scratch)
+        stage_index += 1
+    for slot in range(scratch.state.size):
+        scratch.state.used_counts[scratch.state.class_indices[slot]] = 0
     for placed_count in range(bishop_count):
         scratch.is_used[scratch.used_antidiagonals[placed_count]] = False

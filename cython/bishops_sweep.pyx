@@ -87,7 +87,7 @@ cdef class _SweepTables:
     cdef int max_bishop_count
     cdef bint keep_tables
     cdef SweepStage* stages  # one per diagonal, and a last one whose only entry is the polynomial 1
-    cdef uint16_t* first_positions  # by antidiagonal: the first diagonal that meets it
+    cdef uint16_t* first_stages  # by antidiagonal: the first diagonal that meets it
     cdef uint16_t* members  # the antidiagonals of the latest stage, by class, increasing in each
     cdef uint16_t* new_members  # scratch, for the stage before it
     cdef uint16_t* missed_members  # scratch: the part of a class that a diagonal does not meet
@@ -111,7 +111,7 @@ cdef class _SweepTables:
         self.keep_tables = keep_tables
         cdef size_t length = self.antidiagonal_count + 1  # of any array by antidiagonal or by class
         self.stages = <SweepStage*>allocate_zeros(self.diagonal_count + 1, sizeof(SweepStage))
-        self.first_positions = <uint16_t*>allocate_zeros(length, sizeof(uint16_t))
+        self.first_stages = <uint16_t*>allocate_zeros(length, sizeof(uint16_t))
         self.members = <uint16_t*>allocate_zeros(length, sizeof(uint16_t))
         self.new_members = <uint16_t*>allocate_zeros(length, sizeof(uint16_t))
         self.missed_members = <uint16_t*>allocate_zeros(length, sizeof(uint16_t))
@@ -123,12 +123,12 @@ cdef class _SweepTables:
         self.cursor.moves = <SweepMove*>allocate_zeros(length, sizeof(SweepMove))
 
     def __dealloc__(self):
-        cdef int position
+        cdef int stage_index
         if self.stages:
-            for position in range(self.diagonal_count + 1):
-                free_stage(&self.stages[position])
+            for stage_index in range(self.diagonal_count + 1):
+                free_stage(&self.stages[stage_index])
         free(self.stages)
-        free(self.first_positions)
+        free(self.first_stages)
         free(self.members)
         free(self.new_members)
         free(self.missed_members)
@@ -143,9 +143,9 @@ cdef class _SweepTables:
 
     cdef list build_tables(self, progress):
         """Build every table, and return the counts by number of bishops."""
-        cdef int position, degree
+        cdef int stage_index, degree
         cdef SweepStage* stage = &self.stages[self.diagonal_count]
-        self.find_first_positions()
+        self.find_first_stages()
         stage.max_bishop_count = self.max_bishop_count
         stage.limbs_per_coefficient = 1
         stage.class_count = 1
@@ -153,12 +153,12 @@ cdef class _SweepTables:
         self.count_states(stage)
         self.allocate_table(stage)
         later_mask = 0
-        for position in reversed(range(self.diagonal_count)):
-            diagonal = self.diagonals[position]
-            stage = &self.stages[position]
+        for stage_index in reversed(range(self.diagonal_count)):
+            diagonal = self.diagonals[stage_index]
+            stage = &self.stages[stage_index]
             stage.max_bishop_count = self.max_bishop_count
-            stage.remaining_count = self.diagonal_count - position
-            self.refine_classes(position, diagonal, diagonal & ~later_mask)
+            stage.remaining_count = self.diagonal_count - stage_index
+            self.refine_classes(stage_index, diagonal, diagonal & ~later_mask)
             later_mask |= diagonal
             stage.limbs_per_coefficient = compute_coefficient_limbs(stage)
             self.count_states(stage)
@@ -174,23 +174,23 @@ cdef class _SweepTables:
             counts.append(convert_limbs_to_int(stage.limbs + degree * limb_count, limb_count))
         return counts
 
-    cdef find_first_positions(self):
-        cdef int position, index
+    cdef find_first_stages(self):
+        cdef int stage_index, index
         earlier_mask = 0
-        for position, diagonal in enumerate(self.diagonals):
+        for stage_index, diagonal in enumerate(self.diagonals):
             for index in range(write_bit_indices(self.members, diagonal & ~earlier_mask)):
-                self.first_positions[self.members[index]] = position
+                self.first_stages[self.members[index]] = stage_index
             earlier_mask |= diagonal
 
-    cdef refine_classes(self, int position, diagonal, ending_mask):
-        """Set the classes of the stage at `position`, by splitting the next stage's on `diagonal`.
+    cdef refine_classes(self, int stage_index, diagonal, ending_mask):
+        """Set the classes of a stage, by splitting the next stage's on `diagonal`.
 
         `ending_mask` is the antidiagonals of `diagonal` that no later diagonal meets.
         """
-        cdef SweepStage* stage = &self.stages[position]
+        cdef SweepStage* stage = &self.stages[stage_index]
         cdef bytes diagonal_bytes = diagonal.to_bytes(self.antidiagonal_count // 8 + 1, "little")
         cdef const uint8_t* diagonal_bits = diagonal_bytes
-        cdef const uint16_t* first_positions = self.first_positions
+        cdef const uint16_t* first_stages = self.first_stages
         cdef const uint16_t* member = self.members
         cdef uint16_t* missed_members = self.missed_members
         cdef uint16_t* output = self.new_members
@@ -198,11 +198,14 @@ cdef class _SweepTables:
         cdef int met_count = write_bit_indices(output, ending_mask)
         cdef int parent, index, antidiagonal, missed_count
         cdef int capacity = 0
+        # Class 0 is the antidiagonals that end here. Only an earlier diagonal can have used one.
         for index in range(met_count):
-            capacity += first_positions[output[index]] < position
+            capacity += first_stages[output[index]] < stage_index
         new_class[0] = AntidiagonalClass(0, met_count, met_count, capacity)
         new_class += 1
         output += met_count
+        # Each later class splits into the members that this diagonal meets, and those it misses.
+        # A missed member that no earlier diagonal meets is in no state, so it is dropped.
         for parent in range(stage[1].class_count):
             met_count = 0
             missed_count = 0
@@ -212,8 +215,8 @@ cdef class _SweepTables:
                 if (diagonal_bits[antidiagonal >> 3] >> (antidiagonal & 7)) & 1:
                     output[met_count] = antidiagonal
                     met_count += 1
-                    capacity += first_positions[antidiagonal] < position
-                elif first_positions[antidiagonal] < position:
+                    capacity += first_stages[antidiagonal] < stage_index
+                elif first_stages[antidiagonal] < stage_index:
                     missed_members[missed_count] = antidiagonal
                     missed_count += 1
             member += stage[1].classes[parent].member_count
@@ -236,7 +239,7 @@ cdef class _SweepTables:
         for index in range(stage.class_count):
             capacity += stage.classes[index].capacity
             stage.diagonal_length += stage.classes[index].cell_count
-        stage.max_state_size = min(position, self.max_bishop_count - 1, capacity)
+        stage.max_state_size = min(stage_index, self.max_bishop_count - 1, capacity)
         if self.keep_tables:
             self.store_antidiagonals(stage)
 
@@ -378,12 +381,12 @@ cdef struct ColorDecoder:
 
 cdef inline void sort_cells(uint32_t* output, const uint32_t* cells, int count) noexcept nogil:
     """Sort distinct `cells` by counting the smaller ones, which vectorizes and never branches."""
-    cdef int index, other_index, position
+    cdef int index, other_index, rank
     for index in range(count):
-        position = 0
+        rank = 0
         for other_index in range(count):
-            position += <int>cells[other_index] < <int>cells[index]
-        output[position] = cells[index]
+            rank += <int>cells[other_index] < <int>cells[index]
+        output[rank] = cells[index]
 
 
 cdef vectorized decode_records(
@@ -427,7 +430,7 @@ cdef class PlacementDecoder:
 
     def __cinit__(self, diagonals, cell_origins, int cell_stride, int bishop_count, progress):
         cdef _SweepTables tables
-        cdef int color, position, origin, first_bishop_count
+        cdef int color, stage_index, origin, first_bishop_count
         if not 0 <= bishop_count <= 2 * MAX_LINE_COUNT:
             raise ValueError(f"bishop_count must be 0 to {2 * MAX_LINE_COUNT}, not {bishop_count}")
         self.cell_stride = cell_stride
@@ -444,8 +447,8 @@ cdef class PlacementDecoder:
             self.colors[color].index_limbs = tables.stages[0].limbs_per_coefficient
             self.colors[color].cell_origins = <int64_t*>allocate_zeros(
                 tables.diagonal_count, sizeof(int64_t))
-            for position, origin in zip(range(tables.diagonal_count), origins, strict=True):
-                self.colors[color].cell_origins[position] = origin
+            for stage_index, origin in zip(range(tables.diagonal_count), origins, strict=True):
+                self.colors[color].cell_origins[stage_index] = origin
         self.first_counts, second_counts = polynomials
         self.start_indices = []
         self.placement_count = 0
@@ -494,9 +497,9 @@ cdef class PlacementDecoder:
         cdef bytearray cell_data = bytearray(sizeof(uint32_t) * index_count * self.bishop_count)
         cdef uint32_t* records = <uint32_t*><char*>record_data
         cdef uint32_t* cells = <uint32_t*><char*>cell_data
-        cdef Py_ssize_t position
-        for position in range(index_count):
-            self.write_record(records + position * record_limbs, index_tuple[position])
+        cdef Py_ssize_t record_index
+        for record_index in range(index_count):
+            self.write_record(records + record_index * record_limbs, index_tuple[record_index])
         PyErr_CheckSignals()
         with self.lock, nogil:
             decode_records(

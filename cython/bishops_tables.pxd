@@ -77,20 +77,29 @@ cdef inline int get_degree(const SweepStage* stage, int state_size) noexcept nog
 cdef inline size_t get_entry_offset(
     const SweepStage* stage, int state_size, size_t rank
 ) noexcept nogil:
+    """Return where the entry of the state with `state_size` and `rank` starts in `stage.limbs`.
+
+    As the file's header describes, the table has one layer per state size, ordered by rank. Each
+    entry of a layer is a polynomial with the same number of coefficients and limbs.
+    """
     cdef size_t entry_limbs = <size_t>get_degree(stage, state_size) * stage.limbs_per_coefficient
     return stage.layer_offsets[state_size] + rank * entry_limbs
 
 
 cdef inline uint32_t compute_next_rank(
-    const SweepStage* stage, const SweepState* state, int first_position
+    const SweepStage* stage, const SweepState* state, int first_slot
 ) noexcept nogil:
-    """Return the rank terms of `state` at the next stage, with positions from `first_position`."""
+    """Return the colexicographic rank of `state` at the next stage, where class 0 is dropped.
+
+    A rank is a sum of one term per element: the number of states that are as long as its slot,
+    and use only lower classes. A `first_slot` of 2 leaves the first slot for a new element.
+    """
     cdef const uint16_t* class_indices = state.class_indices + state.used_counts[0]
     cdef uint32_t rank = 0
     cdef int index, parent
     for index in range(state.size - state.used_counts[0]):
         parent = stage.classes[class_indices[index]].parent
-        rank += get_state_count(stage + 1, parent, first_position + index)
+        rank += get_state_count(stage + 1, parent, first_slot + index)
     return rank
 
 
@@ -115,19 +124,19 @@ cdef inline int list_moves(
     cdef int free_count = stage.classes[0].cell_count - state.used_counts[0]
     moves[0] = SweepMove(skip_offset, free_count, 0)
     cdef int move_count = free_count > 0
-    # The new element is inserted at `position`, so those of later classes move up by one.
+    # The new element is inserted at `slot`, so those of later classes move up by one.
     cdef uint32_t rank = compute_next_rank(stage, state, 2)
-    cdef int position = 1
+    cdef int slot = 1
     cdef int class_index, parent, used_count
     for class_index in range(1, stage.class_count):
         parent = stage.classes[class_index].parent
         used_count = state.used_counts[class_index]
         free_count = stage.classes[class_index].cell_count - used_count
-        rank += get_state_count(next_stage, parent, position)
+        rank += get_state_count(next_stage, parent, slot)
         moves[move_count] = SweepMove(layer_offset + rank * entry_limbs, free_count, class_index)
         move_count += free_count > 0
-        position += used_count
-        rank -= get_state_count(next_stage, parent, position)
+        slot += used_count
+        rank -= get_state_count(next_stage, parent, slot)
     return move_count
 
 
@@ -202,24 +211,24 @@ cdef inline void advance_state(const SweepStage* stage, TableCursor* cursor) noe
     cdef SweepState* state = &cursor.state
     cdef uint16_t* class_indices = state.class_indices
     cdef uint16_t* used_counts = state.used_counts
-    cdef int position = 0
+    cdef int slot = 0
     cdef int index, class_index
     # Increment the first element that stays in order and within capacity. Reset those before it.
-    while position < state.size:
-        used_counts[class_indices[position]] -= 1
-        class_index = cursor.next_classes[class_indices[position]]
+    while slot < state.size:
+        used_counts[class_indices[slot]] -= 1
+        class_index = cursor.next_classes[class_indices[slot]]
         if (class_index < stage.class_count
                 and used_counts[class_index] < stage.classes[class_index].capacity
-                and (position + 1 == state.size or class_index <= class_indices[position + 1])):
-            class_indices[position] = class_index
+                and (slot + 1 == state.size or class_index <= class_indices[slot + 1])):
+            class_indices[slot] = class_index
             used_counts[class_index] += 1
             break
-        position += 1
+        slot += 1
     else:
         if state.size == stage.max_state_size:
             return
         state.size += 1
-        position = state.size
-    for index in range(position):
+        slot = state.size
+    for index in range(slot):
         class_indices[index] = cursor.first_state[index]
         used_counts[class_indices[index]] += 1

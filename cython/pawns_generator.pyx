@@ -153,6 +153,11 @@ cdef inline uint64_t generate_insertion(GeneratorState* state, uint64_t random_w
 
 
 cdef inline uint64_t generate_removal(GeneratorState* state, uint64_t random_word) noexcept nogil:
+    """Remove the oldest, the newest or a random pawn, and return the key of that removal.
+
+    The pawn is swapped to an end of the ring's occupied part, which then shrinks. Its cell is
+    usually replaced by a new candidate, so that few later insertions reuse it.
+    """
     cdef const GeneratorParameters* config = &state.config
     cdef bint is_random = config.removal_policy == RANDOM
     cdef uint64_t boundary = 0 if config.removal_policy == OLDEST else state.pawn_count - 1
@@ -213,6 +218,10 @@ cdef inline uint64_t insert_balancing_pawn(GeneratorState* state) noexcept nogil
 cdef inline uint64_t generate_steered_update(
     GeneratorState* state, bint is_update_section
 ) noexcept nogil:
+    """Return the next of three steps: a base update, a balancing pawn, and its removal.
+
+    The balancing pawn sets the value to 0 or to one bit. It is omitted if no cell fits.
+    """
     cdef uint64_t key
     cdef int index
     if state.balancing_cell:
@@ -225,7 +234,7 @@ cdef inline uint64_t generate_steered_update(
         key = insert_balancing_pawn(state)
         if key:
             return key
-    if not state.batch_index:
+    if not state.batch_index:  # a batch of tree searches overlaps their cache misses
         for index in range(BATCH_SIZE):
             state.batch_keys[index] = generate_base_update(state)
         find_leaves(&state.tree, state.batch_paths, state.batch_keys, BATCH_SIZE)

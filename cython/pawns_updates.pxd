@@ -200,6 +200,10 @@ cdef inline void propagate_last_key(
 cdef inline UpdateStatus remove_pawn(
     PawnTree* tree, TreePath* path, uint64_t position
 ) noexcept nogil:
+    """Remove the pawn on `position` from the leaf of `path`, or return REJECTED if there is none.
+
+    The next pawn's gap grows, so that pawn is located first, in the next leaf if necessary.
+    """
     cdef TreeNode* leaf = path.nodes[0]
     cdef Py_ssize_t slot = find_lower_bound(leaf, position)
     cdef TreePath next_leaf_path
@@ -218,7 +222,7 @@ cdef inline UpdateStatus remove_pawn(
         toggle_staircase_pawn(tree, path, successor_path, successor_slot, prefix_xor)
     else:
         toggle_gap_xor_pawn(tree, path)
-    if successor_path != path:
+    if successor_path != path:  # the leaf loses its last key, by which its ancestors route
         propagate_last_key(tree, path, &next_leaf_path, get_keys(leaf)[slot - 1])
     delete_slot(leaf, 1, slot)
     if leaf.used_count < MIN_USED_SLOTS:

@@ -45,7 +45,9 @@ def validate_int64_array(values: ArrayLike, name: str) -> IntArray:
     if array.dtype.kind not in "iuO":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
     if array.dtype.kind != "i":
-        for value in array.flat if array.dtype.kind == "O" else [array.max(initial=0)]:
+        # Of unsigned integers, only the largest can overflow.
+        unchecked_values = array.flat if array.dtype.kind == "O" else [array.max(initial=0)]
+        for value in unchecked_values:
             number = validate_integer_element(value, f"each of {name}", minimum=None)
             if not -(2**63) <= number < 2**63:
                 raise ValueError(
@@ -70,7 +72,9 @@ def _reject_bools_and_masks(values: object, name: str) -> None:
             for element_type in set(map(type, values))
             if element_type is not int and not issubclass(element_type, np.integer)
         }
-        for element in values if other_types else ():
+        if not other_types:  # the usual case needs no loop in Python
+            return
+        for element in values:
             if type(element) in other_types:
                 _reject_bools_and_masks(element, name)
     elif isinstance(values, np.ndarray) and np.any(getattr(values, "mask", False)):

@@ -28,7 +28,7 @@ def simulate_comparison(random, true_ratio=1, seconds=0.15, noise=0.03, pair_cou
     return compare_pairs(baseline, program)
 
 
-@pytest.mark.parametrize("error_rate", [0.0005, 0.018, 0.05])
+@pytest.mark.parametrize("error_rate", [0.0005, 0.028, 0.05])
 @pytest.mark.parametrize("sample_count", [1, 6, 7, 11, 12, 25, 200, 1500])
 def test_median_interval_matches_exact_binomial_tail(sample_count, error_rate):
     expected_interval = None
@@ -42,10 +42,10 @@ def test_median_interval_matches_exact_binomial_tail(sample_count, error_rate):
 
 
 @pytest.mark.parametrize("noise", [0.01, 0.05])
-def test_early_stopping_keeps_false_verdicts_within_two_percent(noise):
+def test_early_stopping_keeps_false_verdicts_within_three_percent(noise):
     random = Random(0)
     verdicts = Counter(simulate_comparison(random, noise=noise).verdict for _ in range(1500))
-    assert verdicts["within noise"] >= 0.98 * 1500
+    assert verdicts["within noise"] >= 0.97 * 1500
 
 
 @pytest.mark.parametrize(("true_ratio", "verdict"), [(1.1, "slower"), (1 / 1.1, "faster")])

@@ -30,6 +30,12 @@ def test_rank_inverts_start_near_both_ends(board, k):
     assert not list(bishops.placements(board, k, start=count))
 
 
+def test_interpolate_count_bisects_if_counts_round_to_equal_roots():
+    assert _ranking._interpolate_count(10**30, 10**30 - 2, 10**30 - 1, degree=9) == 0.5
+    assert _ranking._interpolate_count(100, 0, 25, degree=2) == pytest.approx(0.5)
+    assert _ranking._interpolate_count(100, 4, 64, degree=2) == pytest.approx(0.25)
+
+
 @given(draw_sparse_problem())
 def test_unrank_methods_match_brute_force(backend, problem):
     sides, blocked, k = problem

@@ -39,6 +39,13 @@ def test_stream_bytes_are_stable(backend):
     assert hash_streams(streams) == "bdc980f23a0bab05"
 
 
+@pytest.mark.parametrize(
+    ("cell_count", "pawn_count"), [(1, 1), (8, 4), (9, 5), (199_997, 99_999), (200_001, 100_000)]
+)
+def test_default_pawn_count_is_half_of_cells_rounded_up(cell_count, pawn_count):
+    assert pawns.Stream(cells=cell_count).pawns == pawn_count
+
+
 def test_stream_bytes_are_stable_at_density_thresholds():
     """The digest is that of version 0.2.0."""
     streams = [

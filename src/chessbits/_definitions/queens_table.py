@@ -30,9 +30,12 @@ class TransitionTable:
 
     def has_zeckendorf_transitions(self) -> bool:
         """Return whether a digit 1 is allowed at the start and after a 0, and never after a 1."""
+        # A state has 2 children if it allows a digit 1, and otherwise 1. A missing state has None.
         child_counts = dict(enumerate(map(len, self.children)))
         grandchild_counts = {tuple(map(child_counts.get, children)) for children in self.children}
-        return child_counts.get(0) == 2 and grandchild_counts <= {(2,), (2, 1)}
+        # The child for a 0 must have 2 children, and that for a 1, if it exists, must have 1.
+        valid_counts = {(2,), (2, 1)}
+        return child_counts.get(0) == 2 and grandchild_counts <= valid_counts
 
     def expand_level(self, level: list[ZeckendorfNode]) -> list[ZeckendorfNode]:
         """Return the children of the nodes in `level`, in increasing order."""

@@ -93,8 +93,10 @@ class PlacementDecoder:
 
     def _decode_color(self, color: int, bishop_count: int, index: int) -> list[int]:
         return [
-            self._cell_origins[color][position] + antidiagonal * self._cell_stride
-            for position, antidiagonal in self._sweeps[color].decode_placement(bishop_count, index)
+            self._cell_origins[color][stage_index] + antidiagonal * self._cell_stride
+            for stage_index, antidiagonal in self._sweeps[color].decode_placement(
+                bishop_count, index
+            )
         ]
 
 
@@ -125,10 +127,10 @@ class _DictSweep:
         return [self._get_coefficient(table[0], degree) for degree in degrees]
 
     def decode_placement(self, bishop_count: int, index: int) -> Iterator[tuple[int, int]]:
-        """Yield the position of the diagonal, and the antidiagonal, of each bishop."""
+        """Yield the index of the stage, and the antidiagonal, of each bishop."""
         state = 0
         free_mask = -1
-        for position, (stage, next_table) in enumerate(self._stages):
+        for stage_index, (stage, next_table) in enumerate(self._stages):
             if not bishop_count:
                 return
             state = self._propagate_state(state, stage.state_increments)
@@ -150,7 +152,7 @@ class _DictSweep:
             for _ in range(choice_index):
                 choice_mask &= choice_mask - 1
             antidiagonal_mask = choice_mask & -choice_mask
-            yield position, antidiagonal_mask.bit_length() - 1
+            yield stage_index, antidiagonal_mask.bit_length() - 1
             free_mask ^= antidiagonal_mask
             state += increment
 
@@ -178,8 +180,8 @@ class _DictSweep:
         earlier_masks = list(accumulate(self._diagonals, or_, initial=0))
         class_masks: tuple[int, ...] = ()
         later_mask = 0
-        for position, diagonal in reversed(list(enumerate(self._diagonals))):
-            earlier_mask = earlier_masks[position]
+        for stage_index, diagonal in reversed(list(enumerate(self._diagonals))):
+            earlier_mask = earlier_masks[stage_index]
             side_masks = diagonal, earlier_mask & ~diagonal
             classes = [(diagonal & ~later_mask, 0)]
             classes += [
@@ -198,8 +200,8 @@ class _DictSweep:
                 class_masks,
                 state_increments,
                 earlier_mask,
-                max_state_size=min(position, self._max_bishop_count - 1, capacity),
-                remaining_count=len(self._diagonals) - position,
+                max_state_size=min(stage_index, self._max_bishop_count - 1, capacity),
+                remaining_count=len(self._diagonals) - stage_index,
             )
 
     def _build_table(

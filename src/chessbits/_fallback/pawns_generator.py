@@ -51,6 +51,10 @@ class UpdateGenerator:
             keys[index] = encode_key(position, color)
 
     def _generate_steered_update(self, is_update_section: bool) -> _Update:
+        """Return the next of three steps: a base update, a balancing pawn, and its removal.
+
+        The balancing pawn sets the value to 0 or to one bit. It is omitted if no cell fits.
+        """
         if self._balancing_cell:
             update = (self._balancing_cell, 0)
             self._balancing_cell = 0

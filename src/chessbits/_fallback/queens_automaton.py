@@ -15,8 +15,8 @@ _MAX_OFFSET = 12
 _UINT64_MASK = (1 << 64) - 1
 # What each digit contributes to n and to R(n), from the most significant.
 _DIGIT_WEIGHTS = [
-    (compute_fibonacci(position + 2), compute_fibonacci(position + 1))
-    for position in reversed(range(WORD_DIGITS))
+    (compute_fibonacci(digit_index + 2), compute_fibonacci(digit_index + 1))
+    for digit_index in reversed(range(WORD_DIGITS))
 ]
 
 

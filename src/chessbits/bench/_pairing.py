@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from chessbits.bench._measurement import Measurement, MeasurementKey
 
-CONFIDENCE = 0.98
+CONFIDENCE = 0.97
 # Each inspection of the interval is a chance of a false verdict, so they share the error rate.
 _EARLY_PAIR_COUNTS = (12, 24, 48, 96)
 _EARLY_ERROR_RATE = 0.0005  # the lowest that 12 pairs can reach

@@ -51,9 +51,8 @@ def count(
 ) -> int:
     """Return the number of placements of `k` bishops, exactly or modulo `mod`.
 
-    Any k works on a square up to 5000 x 5000 without blocked cells, on 100 x 100 with ten, and on
-    any board up to 25 x 25 or 12 x 900. A job of over about a minute or 2 GB raises ValueError,
-    which names the maximum k for `board`. The amounts passed to `progress` add up to 100.
+    A job over the cost limit raises ValueError at once, which names the maximum k for `board`.
+    The amounts passed to `progress` add up to 100.
 
     >>> count(8, 6), count(8, 6, mod=1000), count((2, 4), 2, blocked=[1]), count(10**4, 2)
     (5599888, 888, 16, 4999333383330000)
@@ -144,6 +143,7 @@ class _PlacementCounter:
         return compute_product_coefficients(*polynomials, bishop_counts)
 
     def _plan_sweeps(self, bishop_counts: range) -> _CountingStrategy:
+        """Return the strategy that sweeps each color's diagonals, and multiplies the results."""
         if self._long_side > self._max_length:
             return _INFEASIBLE_STRATEGY
         max_k = bishop_counts[-1]

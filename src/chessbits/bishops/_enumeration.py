@@ -28,7 +28,7 @@ def placements(
 ) -> Iterator[tuple[int, ...]]:
     """Iterate over the placements of `k` bishops in lexicographic order, from index `start`.
 
-    `board` may be up to 64 x 64. The search has no long dead ends, and uses constant memory.
+    The search has no long dead ends, and uses constant memory.
     A small `start` is reached by enumeration. A large one is found by counting, which takes a few
     times as long as `rank` and has the same limits.
 

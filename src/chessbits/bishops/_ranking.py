@@ -27,8 +27,8 @@ _MAX_INTERPOLATION_PROBES = 6  # per bishop; bisection then bounds the worst cas
 def rank(board: Board, placement: Cells, *, blocked: Cells = ()) -> int:
     """Return the 0-based index of `placement` in the listing. Its cells may be in any order.
 
-    This makes one count per bishop, each on a smaller part of `board`. Any k works on a square up
-    to 36 x 36 without blocked cells and on any board up to 22 x 22, and a small k up to 64 x 64.
+    This makes one count per bishop, each on a smaller part of `board`. A job over the cost limit
+    raises ValueError, as in `count`.
 
     >>> rank(2, (2, 4)), rank(8, (59, 60, 61, 62, 63, 64))
     (2, 5599887)
@@ -185,4 +185,6 @@ def _interpolate_count(low_count: int, high_count: int, target_count: int, degre
         exp((log(count) - log(low_count)) / degree) if count else 0
         for count in (high_count, max(1, target_count))
     )
-    return (1 - target_root) / (1 - high_root) if high_root < 1 else 0.5
+    if high_root == 1:  # the two counts differ by less than a float's precision
+        return 0.5
+    return (1 - target_root) / (1 - high_root)

@@ -31,7 +31,7 @@ _MAX_TRIVIAL_COEFFICIENTS_PER_STAGE = 1000  # computing these takes about as lon
 # singletons, which keeps the analysis linear. The costliest stages have only singletons anyway.
 _MAX_TRACKED_PAIRS = 16
 _MAX_STATE_COUNT = 1 << 64  # keeps an excessive count within the range of a float
-_GROUPS_PER_SWEEP = 64  # by position; more stages than this are estimated in groups
+_GROUPS_PER_SWEEP = 64  # by stage index; more stages than this are estimated in groups
 _GROUPS_PER_DOUBLING = 32  # of the number of classes
 
 
@@ -53,7 +53,7 @@ class SweepPlan(NamedTuple):
 class _StageProfile(NamedTuple):
     """The properties of a stage that determine its cost."""
 
-    position: int  # the number of earlier diagonals
+    stage_index: int  # the number of earlier diagonals
     remaining_count: int  # diagonals, including this one
     diagonal_length: int  # its open cells
     singleton_count: int  # the classes with one antidiagonal that an earlier diagonal meets
@@ -150,10 +150,10 @@ def _group_stages(graph: ColorGraph, is_shortest_first: bool) -> _StageGroups:
     remaining_cell_count = 0
     remaining_bits = 0.0
     stages_by_key: dict[tuple[int, int], list[_StageProfile]] = {}
-    for position in reversed(range(len(diagonals))):
-        diagonal = diagonals[position]
-        met_mask = earlier_masks[position] & diagonal
-        missed_mask = earlier_masks[position] ^ met_mask
+    for stage_index in reversed(range(len(diagonals))):
+        diagonal = diagonals[stage_index]
+        met_mask = earlier_masks[stage_index] & diagonal
+        missed_mask = earlier_masks[stage_index] ^ met_mask
         parts = [met_mask & ~later_mask]
         for class_mask in class_masks:
             parts += class_mask & met_mask, class_mask & missed_mask
@@ -162,17 +162,17 @@ def _group_stages(graph: ColorGraph, is_shortest_first: bool) -> _StageGroups:
             class_masks = [mask for mask in class_masks if mask.bit_count() > 2]
         later_mask |= diagonal
         class_sizes = tuple(map(int.bit_count, class_masks))
-        singleton_count = (earlier_masks[position] & later_mask).bit_count() - sum(class_sizes)
+        singleton_count = (earlier_masks[stage_index] & later_mask).bit_count() - sum(class_sizes)
         length = diagonal.bit_count()
         remaining_cell_count += length
         remaining_bits += log2(length + 1)
         key = (
-            _GROUPS_PER_SWEEP * position // len(diagonals),
+            _GROUPS_PER_SWEEP * stage_index // len(diagonals),
             round(_GROUPS_PER_DOUBLING * log2(1 + singleton_count + len(class_sizes))),
         )
         stage = _StageProfile(
-            position,
-            len(diagonals) - position,
+            stage_index,
+            len(diagonals) - stage_index,
             length,
             singleton_count,
             class_sizes,
@@ -186,7 +186,7 @@ def _group_stages(graph: ColorGraph, is_shortest_first: bool) -> _StageGroups:
 def _estimate_stage(stage: _StageProfile, max_bishop_count: int) -> tuple[float, float, float]:
     """Return the time, the bytes and the number of coefficients of `stage`."""
     capacity = stage.singleton_count + sum(stage.class_sizes)
-    max_size = min(stage.position, max_bishop_count - 1, capacity)
+    max_size = min(stage.stage_index, max_bishop_count - 1, capacity)
     state_count, mean_size, last_layer_count = _count_states(
         stage.singleton_count, stage.class_sizes, max_size
     )

@@ -87,6 +87,7 @@ def _classify_malformed_line(line: str, expected_line: str) -> FaultKind:
 def _compare_listing(
     reader: Reader, expected_output: ExpectedOutput, placement_range: PlacementRange
 ) -> tuple[FaultKind | None, Verdict]:
+    """Skip the lines that match `expected_output`, and explain the first one that does not."""
     first_line = expected_output.peek_line().decode()
     expected_output.skip_matching_lines(reader)
     expected_line = expected_output.peek_line().decode()

@@ -38,12 +38,9 @@ def run_command(parser: Parser, arguments: list[str]) -> int | None:
 def _run_list(parser: Parser, arguments: list[str]) -> None:
     """Print every placement of K bishops, in lexicographic order.
 
-    Cells are numbered from 1, row by row, on boards up to 64 x 64. The placement of 0 bishops
-    prints as 'empty', and a listing without placements as 'none'. Without BOARD, the line
-    'n k' is read from standard input.
-
-    --start may be up to 1e8 on any board. It has no limit on a square up to 36 x 36 without
-    blocked cells, or on any board up to 22 x 22.
+    Cells are numbered from 1, row by row. The placement of 0 bishops prints as 'empty', and a
+    listing without placements as 'none'. Without BOARD, the line 'n k' is read from standard
+    input. A job past a limit is rejected at once, with the values that would work.
 
     chessbits bishops list 3x4 2
     """
@@ -70,8 +67,7 @@ def _run_count(parser: Parser, arguments: list[str]) -> None:
     Without K, print a 'k count' line for every k. Without BOARD, answer every 'n k' line of
     standard input. '0 0' ends the input on a terminal, or as the last line if there is no header.
 
-    Any K works on a square up to 5000 x 5000 without blocked cells, on 100 x 100 with ten,
-    and on any board up to 25 x 25 or 12 x 900.
+    A job that would take over about a minute is rejected at once, with the maximum K.
 
     chessbits bishops count 500 600 --mod 1e9+7
     """
@@ -105,8 +101,7 @@ def _run_count(parser: Parser, arguments: list[str]) -> None:
 def _run_sample(parser: Parser, arguments: list[str]) -> None:
     """Print uniformly random placements of K bishops.
 
-    The samples are independent, so a placement may occur twice. Any K works on a square up to
-    300 x 300 without blocked cells, and on any board up to 24 x 24.
+    The samples are independent, so a placement may occur twice.
 
     chessbits bishops sample 8 10 --draw
     """

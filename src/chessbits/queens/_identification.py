@@ -39,8 +39,8 @@ def _find_shifted_matches(
         return
     shifted_starts = range(max(start - _MAX_SHIFT, sequence.offset), start + _MAX_SHIFT + 1)
     nearby_terms = sequence.compute_list(shifted_starts.start, len(shifted_starts) + len(prefix))
-    for position, shifted_start in enumerate(shifted_starts):
-        candidate_terms = nearby_terms[position : position + len(prefix)]
+    for array_index, shifted_start in enumerate(shifted_starts):
+        candidate_terms = nearby_terms[array_index : array_index + len(prefix)]
         term_shift = prefix[0] - candidate_terms[0]
         if abs(term_shift) > _MAX_SHIFT:
             continue

@@ -57,9 +57,9 @@ def _count_upper_queens(column_counts: IntArray) -> IntArray:
 
     The k-th upper queen is on diagonal k, so the last one's diagonal gives the count.
     """
-    columns, positions = expand_indices(column_counts - 1, MAX_LOWER_RUN_LENGTH, 0)
+    columns, array_indices = expand_indices(column_counts - 1, MAX_LOWER_RUN_LENGTH, 0)
     last_diagonals: IntArray = np.maximum.accumulate(A275895(columns) - columns)
-    return last_diagonals[positions] + 1
+    return last_diagonals[array_indices] + 1
 
 
 def _find_queens_by_rank(ranks: IntArray) -> tuple[IntArray, IntArray]:
@@ -67,13 +67,18 @@ def _find_queens_by_rank(ranks: IntArray) -> tuple[IntArray, IntArray]:
 
     The two sides almost alternate, so only their queens with indices near rank / 2 are sorted.
     """
-    side_indices, positions = expand_indices(ranks // 2, MAX_ANTIDIAGONAL_LAG, MAX_ANTIDIAGONAL_LAG)
+    side_indices, array_indices = expand_indices(
+        ranks // 2, MAX_ANTIDIAGONAL_LAG, MAX_ANTIDIAGONAL_LAG
+    )
     upper_columns = A275894(side_indices)
     lower_columns = A275893(side_indices)
     columns = np.concatenate([upper_columns, lower_columns])
     rows = np.concatenate([upper_columns + side_indices, A275895(lower_columns)])
     order = (columns + rows).argsort(kind="stable")  # the fastest kind for almost sorted input
-    selection = order[2 * positions + (ranks & 1).astype(np.intp)]
+    # `order` has two queens for each side index. If `side_indices` had no gaps, rank r would be at
+    # r = 2 * (r // 2) + (r & 1). Each omitted side index is beyond the lag, so its two queens are
+    # on the same side of rank r, and omitting it shifts r // 2 by one and r by two.
+    selection = order[2 * array_indices + (ranks & 1).astype(np.intp)]
     return columns[selection], rows[selection]
 
 

@@ -112,18 +112,18 @@ def _verify_array(
     checked_terms = terms[:count]
     first_index = sequence.validate_range(start, len(checked_terms))
     for chunk_start, chunk_size in split_range(first_index, len(checked_terms)):
-        chunk_position = chunk_start - first_index
-        actual_terms = checked_terms[chunk_position : chunk_position + chunk_size]
+        chunk_array_index = chunk_start - first_index
+        actual_terms = checked_terms[chunk_array_index : chunk_array_index + chunk_size]
         expected_terms = sequence.compute_array(chunk_start, chunk_size)
         is_mismatch = actual_terms != expected_terms
         if is_mismatch.any():
-            position = chunk_position + int(is_mismatch.argmax())
-            expected_term = int(expected_terms[position - chunk_position])
-            index = first_index + position
-            message = _describe_term(sequence, index, expected_term, int(terms[position]))
-            if position < PREFIX_TERM_COUNT:
+            array_index = chunk_array_index + int(is_mismatch.argmax())
+            expected_term = int(expected_terms[array_index - chunk_array_index])
+            index = first_index + array_index
+            message = _describe_term(sequence, index, expected_term, int(terms[array_index]))
+            if array_index < PREFIX_TERM_COUNT:
                 message += identify_sequence(terms[:PREFIX_TERM_COUNT].tolist(), start, sequence)
-            return Verdict(message, position + 1)
+            return Verdict(message, array_index + 1)
         if progress:
             progress(chunk_size)
     if count is not None and len(terms) != count:
@@ -220,10 +220,10 @@ class _TermVerifier:
 
     def _skip_matching_fields(self, fields: list[str]) -> list[str]:
         """Consume the batches of terms in `fields` that match as text, and return the rest."""
-        for position in range(0, len(fields), _BATCH_FIELD_COUNT):
-            batch_text = "\n".join(fields[position : position + _BATCH_FIELD_COUNT]) + "\n"
+        for batch_start in range(0, len(fields), _BATCH_FIELD_COUNT):
+            batch_text = "\n".join(fields[batch_start : batch_start + _BATCH_FIELD_COUNT]) + "\n"
             if not self._expected.consume_lines(batch_text.encode()):
-                return fields[position:]
+                return fields[batch_start:]
         return []
 
     def _split_records(self, fields: list[str]) -> Iterator[_TermRecord]:

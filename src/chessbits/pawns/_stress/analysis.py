@@ -33,6 +33,8 @@ class FailureAnalysis:
         self._bounds = bounds
 
     def shrink_stream(self, before_run: Callable[[], object]) -> None:
+        """Run the shrinker, and record each smaller failing stream as soon as it is found."""
+
         def find_fault(stream: CheckableStream) -> Fault | None:
             before_run()
             result = self._check_stream(stream, self.failure.rule)

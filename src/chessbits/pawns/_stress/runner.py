@@ -156,6 +156,7 @@ class _StressRun:
         )
 
     def _add_result(self, case: Case | UserCase, result: CaseResult) -> None:
+        """Record `result`, which replaces any earlier failure of the same `case`."""
         self.statistics.add_result(case, result)
         self.analysis = None
         if result.fault:

@@ -59,6 +59,7 @@ class Shrinker:
         self._tried_hashes = set[int]()
 
     def shrink_stream(self) -> ShrinkingStatus:
+        """Repeat the three passes until none helps, or until there is a reason to stop."""
         is_long = count_lines(self.smallest) > _MAX_RESOURCE_FAULT_LINES
         if is_long and self.fault.kind in _RESOURCE_KINDS:
             return "too long"
