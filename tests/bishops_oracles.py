@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import cache
 from itertools import combinations
 
 from hypothesis import strategies as st
@@ -17,9 +18,12 @@ def has_attacking_pair(cells, column_count):
     return any(is_attacking(*pair, column_count) for pair in combinations(cells, 2))
 
 
+@cache
 def list_by_subsets(row_count, column_count, k):
-    subsets = combinations(range(1, row_count * column_count + 1), k)
-    return [cells for cells in subsets if not has_attacking_pair(cells, column_count)]
+    cells = range(1, row_count * column_count + 1)
+    attacking_pairs = {pair for pair in combinations(cells, 2) if is_attacking(*pair, column_count)}
+    subsets = combinations(cells, k)
+    return [subset for subset in subsets if attacking_pairs.isdisjoint(combinations(subset, 2))]
 
 
 def iter_by_backtracking(row_count, column_count, k, prefix=()):
@@ -37,15 +41,18 @@ def list_by_brute_force(board, k, blocked):
     """Return the placements in lexicographic order, by extending all prefixes by one cell."""
     row_count, column_count = board
     cells = [cell for cell in range(1, row_count * column_count + 1) if cell not in blocked]
-    prefixes = [()]
+    candidates_by_prefix = {(): cells}
     for _ in range(k):
-        prefixes = [
-            (*prefix, cell)
-            for prefix in prefixes
-            for cell in cells
-            if all(other < cell and not is_attacking(other, cell, column_count) for other in prefix)
-        ]
-    return prefixes
+        candidates_by_prefix = {
+            (*prefix, cell): [
+                other
+                for other in candidates
+                if other > cell and not is_attacking(cell, other, column_count)
+            ]
+            for prefix, candidates in candidates_by_prefix.items()
+            for cell in candidates
+        }
+    return list(candidates_by_prefix)
 
 
 def format_listing(placements):

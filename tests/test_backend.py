@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -183,6 +184,10 @@ def test_mypy_checks_kernel_calls_and_option_values(tmp_path):
     lines = valid_lines + invalid_lines
     (tmp_path / "calls.py").write_text("\n".join(lines))
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "calls.py"]
-    stdout = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    command.append("--no-site-packages")  # NumPy and matplotlib would take most of the time
+    environment = os.environ | {"MYPYPATH": str(CYTHON_DIRECTORY.with_name("src"))}
+    stdout = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True
+    ).stdout
     line_numbers = sorted({int(number) for number in re.findall(r"calls.py:(\d+): error", stdout)})
     assert [lines[number - 1] for number in line_numbers] == invalid_lines

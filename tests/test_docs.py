@@ -12,6 +12,7 @@ from pathlib import Path
 import generate_reference
 import pytest
 from helpers import posix_only
+from pawn_programs import SOLUTION_COMMAND, get_serial_report
 
 import chessbits
 
@@ -88,9 +89,9 @@ def test_dask_example_matches_serial_run():
     from dask.distributed import LocalCluster
 
     [example] = find_code_blocks(ROOT / "docs/pawns-stress.md", "python")
-    command = [sys.executable, str(ROOT / "tests/pawns/solution.py"), "16-bit"]
+    command = [*SOLUTION_COMMAND, "16-bit"]
     with LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", n_workers=2) as cluster:
         namespace = {"scheduler": cluster.scheduler_address, "command": command}
         exec(example, namespace)
     assert namespace["report"].failure.fault.kind == "wrong answer"
-    assert namespace["report"] == chessbits.pawns.stress("winner", command, seed=3)
+    assert namespace["report"] == get_serial_report("16-bit", seed=3)

@@ -15,6 +15,7 @@ from pawn_programs import (
     SOLUTION_COMMAND,
     STRESS_ARGUMENTS,
     DiskFullCase,
+    get_serial_report,
     make_correct_program,
     run_stress,
 )
@@ -51,7 +52,7 @@ def executor(request):
 
 def test_stress_report_is_independent_of_executor(executor):
     command = [*SOLUTION_COMMAND, "16-bit"]
-    expected_report = pawns.stress("winner", command, seed=3)
+    expected_report = get_serial_report("16-bit", seed=3)
     assert expected_report.failure.fault.kind == "wrong answer"
     assert pawns.stress("winner", command, seed=3, executor=executor) == expected_report
     passing_report = run_stress(SOLUTION_COMMAND, cases=15, executor=executor)
