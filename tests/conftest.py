@@ -21,6 +21,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers():
+    """Add one worker, since many tests wait for a process or a timeout."""
+    return os.process_cpu_count() + 1
+
+
 @pytest.fixture(params=["compiled", "pure"])
 def backend(request, monkeypatch):
     """Run a test and its subprocesses on each backend. The test fails if the kernels are absent."""

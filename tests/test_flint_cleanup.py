@@ -23,7 +23,7 @@ print(psutil.Process().memory_info().rss - initial_bytes)
 @pytest.mark.parametrize(
     "call",
     [
-        "bishops.count(1000, 1000)",
+        "bishops.count(600, 600)",
         "bishops.counts(300)",
         "queens.write(io.BytesIO(), 1, 10**1000)",
         "queens.verify(b'1%s 5' % (b'0' * 1000))",

@@ -28,7 +28,8 @@ def get_json_rows(*arguments):
 
 def test_bench_times_every_workload_on_both_backends(monkeypatch):
     monkeypatch.setenv("CHESSBITS_BACKEND", "pure")
-    rows = json.loads(get_command_stdout("bench", "--json", "--quick", run=run_subprocess))
+    arguments = "bench", "--json", "--size", 100, "--runs", 1
+    rows = json.loads(get_command_stdout(*arguments, run=run_subprocess))
     assert [(row["problem"], row["workload"], row["backend"]) for row in rows] == [
         (workload.problem, name, backend)
         for name, workload in bench.WORKLOADS.items()
@@ -36,6 +37,11 @@ def test_bench_times_every_workload_on_both_backends(monkeypatch):
     ]
     assert all(row["seconds"] == min(row["samples"]) > 0 for row in rows)
     assert all(row["peak_bytes"] > 2**20 for row in rows)
+
+
+def test_quick_option_uses_twentieth_of_default_size():
+    [row] = get_json_rows("pawns-winner", "--quick", "--backend", "compiled")
+    assert row["size"] == bench.WORKLOADS["pawns-winner"].default_size // 20
 
 
 def test_json_extends_keys_of_version_0_3_0():

@@ -17,7 +17,7 @@ pytestmark = linux_only
 ARGUMENTS_BY_COMMAND = {
     "pawns": "pawns stress winner --pawns 3 --updates 3 --cases 2 --seed 1 --no-shrink",
     "bishops": "bishops stress --max-side 1 --max-bishops 2",
-    "bench": "bench pawns-winner --size 50 --runs 2",
+    "bench": "bench pawns-winner --size 50 --runs 1",
 }
 ALL_COMMANDS = tuple(ARGUMENTS_BY_COMMAND)
 STRESS_COMMANDS = ("pawns", "bishops")
@@ -51,11 +51,11 @@ def make_launch_error(reason, **fields):
 
 
 SITUATIONS = {
-    "endless loop once": Situation(
-        "mkdir mark 2>&- && while :; do :; done; ./solution",
+    "endless loop in second run": Situation(
+        "mkdir mark 2>&- || while :; do :; done; ./solution",
         1,
         ("too slow",),
-        options="--timeout 0.5",
+        options="--timeout 0.5 --runs 2",
         commands=("bench",),
     ),
     "endless loop that does not reproduce": Situation(
@@ -162,8 +162,8 @@ def test_signal_gives_report_so_far(tmp_path, command, has_failure, signal_numbe
     script = f"mkdir first 2>&- && {first_run}; mkdir second; sleep 999"
     create_programs(tmp_path, command, Situation(script, 0))
     options = ARGUMENTS_BY_COMMAND[command].replace("--no-shrink", "").split()
-    if command == "bench" and has_failure:
-        options += ["--baseline", "./program"]
+    if command == "bench":
+        options += ["--baseline", "./program"] if has_failure else ["--runs", "2"]
     arguments = *options, "--json", "--timeout", 999, "--", "./program"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with start_command(*arguments, cwd=tmp_path, **pipes) as process:
