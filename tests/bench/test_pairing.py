@@ -61,8 +61,8 @@ def test_change_of_ten_percent_gets_verdict(true_ratio, verdict):
     [
         ({"noise": 0.001}, 12),  # the interval is narrow
         ({"noise": 0.001, "pair_count": 30}, 30),
-        ({"noise": 0, "seconds": 0.45}, 10),  # the time budget
-        ({"noise": 0, "seconds": 2}, 7),  # the fewest that give a verdict
+        ({"noise": 0, "seconds": 0.44}, 10),  # the time budget
+        ({"noise": 0, "seconds": 2}, 7),  # the minimum for a verdict
         ({"noise": 0, "seconds": 20}, 3),
         ({"noise": 0.2, "seconds": 1e-9}, 200),
     ],

@@ -144,6 +144,15 @@ def test_second_run_clears_only_timeout_that_own_load_explains(
     assert report or report.failure.is_reproduced is False
 
 
+def test_keyboard_interrupt_during_second_run_keeps_timeout(monkeypatch):
+    def interrupt_run(*_arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(runner, "check_stream", interrupt_run)
+    report = run_stress(make_correct_program("while True: pass"), timeout=0.1)
+    assert (report.failure.fault.kind, report.failure.is_reproduced) == ("too slow", None)
+
+
 @posix_only
 @pytest.mark.parametrize("has_executor", [False, True])
 def test_stress_raises_oserror_if_thread_cannot_start(has_executor):

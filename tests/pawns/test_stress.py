@@ -170,9 +170,9 @@ def test_stress_raises_launch_error():
 )
 def test_checker_raises_cancelled_error_in_each_phase(command, phase):
     class CancellingChecker(CaseChecker):
-        def raise_if_cancelled(self, progress_amount=0):
+        def handle_poll(self, progress_amount=0):
             self.is_cancelled |= phase == "writing" and progress_amount == 7  # the last updates
-            super().raise_if_cancelled()
+            super().handle_poll()
 
         def check_prepared_case(self, case):
             assert phase != "writing"

@@ -8,7 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import batched, chain
-from threading import serialize_iterator
+from threading import synchronized_iterator
 
 from chessbits._definitions.bishops_graph import BoardGraph, compute_matching_size
 from chessbits._fallback.bishops_rows import format_rows
@@ -45,19 +45,6 @@ def iter_row_chunks(
         yield memoryview(array("h", chain.from_iterable(batch))), len(batch)
 
 
-def iter_placements(
-    row_count: int,
-    column_count: int,
-    bishop_count: int,
-    blocked: Collection[int],
-    first_placement: tuple[int, ...],
-) -> Iterator[tuple[int, ...]]:
-    """Return an iterator over the placements as tuples of cells, which threads may share."""
-    return serialize_iterator(
-        _search_placements(row_count, column_count, bishop_count, blocked, first_placement)
-    )
-
-
 def _search_placements(
     row_count: int,
     column_count: int,
@@ -65,6 +52,7 @@ def _search_placements(
     blocked: Collection[int],
     first_placement: tuple[int, ...],
 ) -> Iterator[tuple[int, ...]]:
+    """Yield the placements as tuples of cells."""
     graph = BoardGraph(row_count, column_count, blocked)
     safe_masks = _compute_safe_masks(row_count, column_count)
 
@@ -107,6 +95,10 @@ def _search_placements(
             open_mask ^= cell_mask
             stack.append((prefix, open_mask, slack - 1))
             stack.append(((*prefix, cell), open_mask & safe_masks[cell], slack - 1))
+
+
+# Threads may share the kernel's iterator, but not a plain generator.
+iter_placements = synchronized_iterator(_search_placements)
 
 
 def _compute_safe_masks(row_count: int, column_count: int) -> dict[int, int]:

@@ -18,9 +18,9 @@ _EARLY_PAIR_COUNTS = (12, 24, 48, 96)
 _EARLY_ERROR_RATE = 0.0005  # the lowest that 12 pairs can reach
 _FINAL_ERROR_RATE = (1 - CONFIDENCE) - len(_EARLY_PAIR_COUNTS) * _EARLY_ERROR_RATE
 _NARROW_INTERVAL_RATIO = 1.03  # of its upper bound to its lower bound
-MIN_PAIR_COUNT = 7  # the fewest that reach _FINAL_ERROR_RATE
+MIN_PAIR_COUNT = 7  # the minimum that reaches _FINAL_ERROR_RATE
 _MAX_PAIR_COUNT = 200
-_BUDGET_SECONDS = 9.2  # of both programs at one size; an invocation then ends within 10 s
+_BUDGET_SECONDS = 9.0  # of both programs at one size; an invocation then ends within 10 s
 _MAX_TOTAL_SECONDS = 120  # this takes precedence over MIN_PAIR_COUNT
 
 
@@ -42,7 +42,7 @@ def repeat_pairs(
 
     They add a run to `baseline` and to `program`. If one does not, the comparison ends.
     """
-    while not _has_enough_pairs(baseline, program, pair_count):
+    while not _is_sampling_complete(baseline, program, pair_count):
         expected_count = len(program.run_times) + 1
         for add_run in run_functions if expected_count % 2 else reversed(run_functions):
             add_run()
@@ -96,7 +96,9 @@ def compute_median_interval(
     return sorted_samples[rank], sorted_samples[-1 - rank]
 
 
-def _has_enough_pairs(baseline: Measurement, program: Measurement, pair_count: int | None) -> bool:
+def _is_sampling_complete(
+    baseline: Measurement, program: Measurement, pair_count: int | None
+) -> bool:
     completed_count = len(program.run_times)
     if pair_count:
         return completed_count >= pair_count

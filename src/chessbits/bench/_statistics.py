@@ -101,7 +101,7 @@ def decide_verdict(old_samples: Sequence[float], new_samples: Sequence[float]) -
 
 
 def _is_precise(cpu_samples: Sequence[float]) -> bool:
-    """Return False for short runs on a coarse clock, whose samples are whole numbers of steps."""
+    """Return False for short runs on a coarse clock, whose samples are multiples of its step."""
     step_counts = [sample / _COARSE_CLOCK_STEP_SECONDS for sample in cpu_samples]
     is_coarse = all(isclose(count, round(count), rel_tol=0.002) for count in step_counts)
     return min(step_counts) >= _MIN_CLOCK_STEP_COUNT if is_coarse else min(step_counts) > 0

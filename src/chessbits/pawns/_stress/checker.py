@@ -49,7 +49,7 @@ class CaseResult:
     answer_path: str | None = None  # the user's answer file, if the fault is in that
     judgement: Judgement | None = None  # if a program was run
     own_seconds: float = 0  # in which chessbits wrote the stream and its answers
-    is_overlapped: bool = False  # whether chessbits prepared another case during the run
+    is_timeout_under_load: bool = False  # too slow while chessbits prepared another case
     compared_count: int = 0  # of the updates after which an answer or a position was compared
     winners: set[str] = field(default_factory=set)  # the names among the expected answers
 
@@ -92,10 +92,10 @@ class CaseChecker:
         """Write `stream` and its answers to temporary files, which the caller must close."""
 
         def write_input(file: IO[bytes]) -> None:
-            write_with_answers(stream, self.rule, file, answers_file, self.raise_if_cancelled)
+            write_with_answers(stream, self.rule, file, answers_file, self.handle_poll)
             answers_file.flush()
 
-        self.raise_if_cancelled()
+        self.handle_poll()
         start_time = time.perf_counter()
         with _explain_disk_full_error(), ExitStack() as cleanup_on_error:
             answers_file = cleanup_on_error.enter_context(TemporaryFile())
@@ -111,7 +111,7 @@ class CaseChecker:
         if self.runner:
             return self._check_program(self.runner, case)
         fault, compared_count = check_kernel(
-            case.stream, case.input_file, self.rule, self.raise_if_cancelled
+            case.stream, case.input_file, self.rule, self.handle_poll
         )
         return CaseResult(fault, compared_count=compared_count)
 
@@ -120,7 +120,8 @@ class CaseChecker:
         answer_bytes = _OUTPUT_BYTES_PER_UPDATE * stream.updates
         return compute_limits(self.timeout_seconds, self.memory_mebibytes, answer_bytes, scale)
 
-    def raise_if_cancelled(self, _progress_amount: int = 0) -> None:
+    def handle_poll(self, _progress_amount: int = 0) -> None:
+        """Call `on_poll`, and raise CancelledError if the check is no longer needed."""
         if self.on_poll:
             self.on_poll()
         if self.is_cancelled:
@@ -135,7 +136,7 @@ class CaseChecker:
         output_checker = OutputChecker(find_fault, _ANSWER_PATTERN)
         with _explain_disk_full_error():
             judgement = judge_program(
-                runner, case.input_file, limits, output_checker, self.raise_if_cancelled
+                runner, case.input_file, limits, output_checker, self.handle_poll
             )
         return CaseResult(
             fault=judgement.fault,

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from chessbits._backend import backend, validate_backend
-from chessbits._process import Command, Fault, FaultKind, ProgramRunner, validate_limits
+from chessbits._process import Command, Fault, ProgramRunner, validate_limits
 from chessbits._typing import Integer, Progress
 from chessbits.pawns._generator import CONTEST_CELL_COUNT, CONTEST_PAWN_COUNT, CONTEST_UPDATE_COUNT
 from chessbits.pawns._rules import Rule, validate_rule
@@ -106,7 +106,7 @@ class _StressRun:
     total_line_count: int | None = None
     analysis: FailureAnalysis | None = None  # of the case that failed
     error: OSError | None = None  # the first one after that failure
-    is_interrupted: bool = False  # after that failure
+    is_interrupted: bool = False  # by Ctrl-C or an error, after that failure
 
     def check_cases(self) -> None:
         """Check the cases up to the first failure."""
@@ -114,12 +114,12 @@ class _StressRun:
             self.total_line_count = count_total_lines(self.cases)
             self.on_report(self.make_report())
         cases: Iterable[Case | UserCase] = self.cases
-        with closing(iter_results(self.checker, cases, self.executor)) as results:
+        results = iter_results(self.checker, cases, self.executor)
+        with self._preserve_failure(), closing(results):
             for case, result in results:
                 self._add_result(case, result)
-                if result.is_overlapped and result.fault:
-                    with self._preserve_failure():
-                        self._repeat_without_load(case, result.fault)
+                if result.is_timeout_under_load:
+                    self._repeat_without_load(case)
                 if self.analysis:
                     return
                 self._report_progress(1)
@@ -135,7 +135,7 @@ class _StressRun:
             if self.save_directory:
                 with suppress(OSError):  # the final save tries again
                     self.save_directory.write_original(failure.case)
-            if not (self.is_interrupted or self.error):
+            if not self.is_interrupted:
                 self._analyze_failure(analysis, shrink)
         with self._preserve_failure():
             analysis.failure = add_stream_texts(analysis.failure)
@@ -173,10 +173,8 @@ class _StressRun:
             bounds = self._get_bounds(case)
             self.analysis = FailureAnalysis(failure, self.checker, self.executor, bounds)
 
-    def _repeat_without_load(self, case: Case | UserCase, fault: Fault) -> None:
+    def _repeat_without_load(self, case: Case | UserCase) -> None:
         """Replace a timeout by the result of a second run, if our own load explains it."""
-        if fault.kind is not FaultKind.TIME_LIMIT:
-            return
         result = check_stream(self.checker, case, self.executor)
         assert result.judgement
         usage, limits = result.judgement.usage, result.judgement.limits
@@ -198,13 +196,15 @@ class _StressRun:
 
     @contextmanager
     def _preserve_failure(self) -> Iterator[None]:
-        """End only the block on Ctrl-C or an OSError, so that the known failure is reported."""
+        """Once a case has failed, let Ctrl-C or an OSError end only the block."""
         try:
             yield
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, OSError) as error:
+            if not self.analysis:
+                raise
             self.is_interrupted = True
-        except OSError as error:
-            self.error = self.error or error
+            if isinstance(error, OSError):
+                self.error = self.error or error
 
     def _get_bounds(self, case: Case | UserCase) -> StreamSizes:
         """Return the largest sizes that the program can be expected to accept."""

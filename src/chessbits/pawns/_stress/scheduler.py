@@ -8,6 +8,7 @@ from contextvars import copy_context
 from copy import copy
 from itertools import batched
 
+from chessbits._process import FaultKind
 from chessbits.pawns._stress.checkable_stream import CheckableStream
 from chessbits.pawns._stress.checker import CaseChecker, CaseResult
 
@@ -51,9 +52,9 @@ def _iter_pipelined_results[AnyStream: CheckableStream](
         for next_stream in streams:
             future = preparer.submit(context.run, checker.prepare_case, next_stream)
             result = checker.check_prepared_case(prepared_case)
-            result.is_overlapped = True
             prepared_case.close()
-            if result.fault:
+            if result.fault and result.fault.kind is FaultKind.TIME_LIMIT:
+                result.is_timeout_under_load = True
                 future.exception()  # waits, so that the caller can run the case again without load
             yield stream, result
             stream = next_stream
