@@ -126,7 +126,7 @@ def test_shrink_stream_bisects_prefix_and_then_stalls(min_line_count):
     line_count = result.smallest.pawns + result.smallest.updates
     assert min_line_count <= line_count <= 1.001 * min_line_count
     assert result.status in ("stalled", "finished")
-    assert len(line_counts) <= 1 + 18 + max(16, 300_000 // (line_count + 500))
+    assert len(line_counts) <= 1 + 18 + max(16, 200_000 // (line_count + 500))
 
 
 @pytest.mark.parametrize(("line_count", "expected_status"), [(28, "finished"), (29, "stalled")])

@@ -19,7 +19,7 @@ from chessbits.pawns._stress.probes import find_updates_for_value
 _BUDGET_RUNS = 1000
 _RUNS_PER_TIMEOUT = 300
 # A long stream is left as it is once this many lines of candidates have not reduced it by a tenth.
-_STALL_LINE_COUNT = 300_000
+_STALL_LINE_COUNT = 200_000
 _LINES_PER_START = 500  # starting a program costs about as much as this many lines
 _MIN_STALL_CANDIDATE_COUNT = 16
 _SIGNIFICANT_SIZE_RATIO = 0.9
