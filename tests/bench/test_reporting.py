@@ -123,6 +123,15 @@ def test_compare_invocations_uses_cpu_time_under_contention(cli_time, program_ti
     assert compare_invocations(new_times, old_times)[program_key].clock == expected[0]
 
 
+def test_compare_invocations_does_not_take_sleeping_baseline_for_contention():
+    baseline_key = MeasurementKey("pawns-winner", "baseline", 10)
+    program_key = baseline_key._replace(backend="program")
+    old_times = {baseline_key: [RunTime(2, 1)], program_key: [RunTime(1, 1)]}
+    new_times = old_times | {program_key: [RunTime(3, 1)]}
+    comparison = compare_invocations(old_times, new_times)[program_key]
+    assert (comparison.clock, comparison.verdict) == ("wall", "slower")
+
+
 def test_format_workload_table_has_statistics_and_fits_100_columns():
     name = "bishops-count-blocked"
     measurements = [

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
+USER_BACKENDS = frozenset({"program", "baseline"})  # of the rows that time the user's programs
+
 
 class IncorrectResultError(Exception):
     """The backends differ on a workload, so its times are not reported."""
@@ -18,7 +20,7 @@ class MeasurementKey(NamedTuple):
     """Identifies a measurement across invocations."""
 
     workload: str
-    backend: str  # "compiled" or "pure", "cli-" and one of those, "program" or "baseline"
+    backend: str  # "compiled" or "pure", "cli-" and one of those, or one of USER_BACKENDS
     size: int
 
 

@@ -16,7 +16,7 @@ from chessbits._process import (
     format_tails,
     get_max_default_mebibytes,
 )
-from chessbits.bench._measurement import Measurement, MeasurementKey, RunTime
+from chessbits.bench._measurement import USER_BACKENDS, Measurement, MeasurementKey, RunTime
 from chessbits.bench._pairing import repeat_pairs
 from chessbits.bench._scheduler import RunBudget, repeat_runs
 from chessbits.bench._workloads import Workload, make_stream
@@ -171,7 +171,7 @@ class ProgramBenchmark:
 
     def _is_needed(self, size: int) -> bool:
         """Return whether the series of one of the user's programs reaches `size`."""
-        user_names = self._runners.keys() & {"program", "baseline"}
+        user_names = self._runners.keys() & USER_BACKENDS
         return not all(self._has_failed(name, size) for name in user_names)
 
     def _has_failed(self, name: str, max_size: int) -> bool:

@@ -6,7 +6,7 @@ from statistics import median
 from chessbits._io.decimal_text import format_count
 from chessbits._io.table import format_table
 from chessbits._process import format_memory
-from chessbits.bench._measurement import Measurement, MeasurementKey
+from chessbits.bench._measurement import USER_BACKENDS, Measurement, MeasurementKey
 from chessbits.bench._pairing import CONFIDENCE, MIN_PAIR_COUNT, PairedComparison
 from chessbits.bench._statistics import (
     DRIFT_FACTOR,
@@ -55,7 +55,7 @@ def format_workload_table(measurements: Sequence[Measurement], has_headings: boo
                 _format_rate_ratio(measurement, measurements),
             ]
         )
-    if backends <= {"program", "baseline"}:  # the paired comparison has the ratio
+    if backends <= USER_BACKENDS:  # the paired comparison has the ratio
         rows = [row[:-1] for row in rows]
     table = format_table(rows, left_column_count=2)
     return table if has_headings else table.partition("\n")[2]

@@ -6,7 +6,7 @@ from math import isclose, log
 from statistics import linear_regression, median
 from typing import Literal, NamedTuple
 
-from chessbits.bench._measurement import Measurement, MeasurementKey, RunTime
+from chessbits.bench._measurement import USER_BACKENDS, Measurement, MeasurementKey, RunTime
 
 # A shared machine's speed drifts between invocations, which their own samples cannot show.
 DRIFT_FACTOR = 1.25
@@ -110,12 +110,12 @@ def _is_precise(cpu_samples: Sequence[float]) -> bool:
 def _is_contended(times: RunTimesByKey, workload_name: str) -> bool:
     """Return whether chessbits' own runs of a workload waited for a core.
 
-    The user's program is no evidence, since it may sleep or use several threads.
+    The user's programs are no evidence, since they may sleep or use several threads.
     """
     own_times = [
         run_time
         for key, run_times in times.items()
-        if key.workload == workload_name and key.backend != "program"
+        if key.workload == workload_name and key.backend not in USER_BACKENDS
         for run_time in run_times
     ]
     wall_seconds = sum(run_time.wall_seconds for run_time in own_times)

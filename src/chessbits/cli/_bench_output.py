@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from chessbits.bench import _report as report
 from chessbits.bench._json_format import SavedResults, format_results, read_results
 from chessbits.bench._machine import get_machine_info
-from chessbits.bench._measurement import Measurement, MeasurementKey
+from chessbits.bench._measurement import USER_BACKENDS, Measurement, MeasurementKey
 from chessbits.bench._pairing import compare_with_baseline
 from chessbits.bench._plot import plot_measurements
 from chessbits.bench._statistics import TimeComparison, compare_invocations
@@ -115,7 +115,7 @@ class BenchOutput:
 
     def _has_program(self) -> bool:
         backends = {measurement.key.backend for measurement in self._measurements}
-        return not backends.isdisjoint({"program", "baseline"})
+        return not backends.isdisjoint(USER_BACKENDS)
 
     def _write_plot(self, path: str) -> None:
         old_times = self.saved_results.run_times_by_key
