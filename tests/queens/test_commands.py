@@ -1,7 +1,6 @@
 """Tests of the `chessbits queens` commands."""
 
 import hashlib
-import os
 
 import pytest
 import queens_published_data
@@ -95,20 +94,18 @@ def test_plot_selects_format_by_file_extension(tmp_path):
 @pytest.mark.parametrize("name", ["module://matplotlib_inline.backend_inline", "not-installed"])
 def test_plot_ignores_inherited_matplotlib_backend(tmp_path, monkeypatch, name):
     monkeypatch.setenv("MPLBACKEND", name)
-    get_command_stdout("queens", "plot", 50, "-o", tmp_path / "queens.png")
+    # matplotlib reads the variable only on its first import.
+    get_command_stdout("queens", "plot", 50, "-o", tmp_path / "queens.png", run=run_subprocess)
     assert (tmp_path / "queens.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(
     ("file_extension", "message"), [("pgf", "cannot render a .pgf"), ("x", "supported")]
 )
-def test_plot_rejects_unavailable_format(tmp_path, file_extension, message):
-    environment_without_latex = os.environ | {"PATH": str(tmp_path)}
+def test_plot_rejects_unavailable_format(tmp_path, monkeypatch, file_extension, message):
+    monkeypatch.setenv("PATH", str(tmp_path))  # which has no LaTeX
     path = tmp_path / f"plot.{file_extension}"
-    stderr_text = get_command_error(
-        "queens", "plot", 10, "-o", path, run=run_subprocess, env=environment_without_latex
-    )
-    assert message in stderr_text
+    assert message in get_command_error("queens", "plot", 10, "-o", path)
     assert not list(tmp_path.iterdir())
 
 
