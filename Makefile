@@ -15,8 +15,9 @@ run: $(VENV)/installed
 	$(BIN)/chessbits queens list 50000 -o b275895.txt
 	$(BIN)/chessbits queens verify b275895.txt
 
+# One worker runs all of a file, so the oracles and fixtures that its tests share are built once.
 test: $(VENV)/dev-installed
-	$(BIN)/pytest --numprocesses=auto --dist=worksteal
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder
 
 lint: $(VENV)/dev-installed
 	$(BIN)/ruff check .

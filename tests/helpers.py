@@ -2,9 +2,11 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
 from tempfile import TemporaryFile
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 import chessbits
 from chessbits import cli
 
+ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "chessbits"]
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="requires POSIX")
@@ -99,6 +102,10 @@ def run_on_both_backends(function):
         with chessbits.use(name):
             results.append(function())
     return results
+
+
+def find_code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 class ShortReadStream(io.RawIOBase):

@@ -2,7 +2,6 @@
 
 import errno
 import sys
-from functools import cache
 from pathlib import Path
 
 from process_helpers import make_python_command
@@ -29,12 +28,6 @@ def make_correct_program(setup_code):
 
 def run_stress(command, **options):
     return pawns.stress("winner", command, **(SMALL_RUN_OPTIONS | options))
-
-
-@cache
-def get_serial_report(injected_bug, seed):
-    """Return the report of a default run without an executor, which several tests compare with."""
-    return pawns.stress("winner", [*SOLUTION_COMMAND, injected_bug], seed=seed)
 
 
 def get_stress_fault(command, **options):

@@ -159,7 +159,7 @@ def test_short_command_imports_no_third_party_library(arguments, monkeypatch):
     assert not imported_modules & {"flint", "numpy", "psutil", "sortedcontainers", "tqdm"}
 
 
-def test_mypy_checks_kernel_calls_and_option_values(tmp_path):
+def test_mypy_checks_kernel_calls_and_option_values(tmp_path, cache):
     pytest.importorskip("mypy")
     valid_lines = [
         "from chessbits import pawns, queens",
@@ -185,6 +185,7 @@ def test_mypy_checks_kernel_calls_and_option_values(tmp_path):
     (tmp_path / "calls.py").write_text("\n".join(lines))
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "calls.py"]
     command.append("--no-site-packages")  # NumPy and matplotlib would take most of the time
+    command.append(f"--cache-dir={cache.mkdir('mypy')}")
     environment = os.environ | {"MYPYPATH": str(CYTHON_DIRECTORY.with_name("src"))}
     stdout = subprocess.run(
         command, cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -11,21 +11,15 @@ from pathlib import Path
 
 import generate_reference
 import pytest
-from helpers import posix_only
-from pawn_programs import SOLUTION_COMMAND, get_serial_report
+from helpers import ROOT, find_code_blocks, posix_only
 
 import chessbits
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PACKAGE_DIRECTORY = Path(chessbits.__file__).parent
 SOURCES_WITH_DOCTESTS = [
     path for path in sorted(PACKAGE_DIRECTORY.rglob("*.py")) if ">>>" in path.read_text()
 ]
-
-
-def find_code_blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def parametrize_pages(language):
@@ -83,15 +77,3 @@ def test_relative_links_resolve():
     for page in PAGES:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page.name, link)
-
-
-def test_dask_example_matches_serial_run():
-    from dask.distributed import LocalCluster
-
-    [example] = find_code_blocks(ROOT / "docs/pawns-stress.md", "python")
-    command = [*SOLUTION_COMMAND, "16-bit"]
-    with LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", n_workers=2) as cluster:
-        namespace = {"scheduler": cluster.scheduler_address, "command": command}
-        exec(example, namespace)
-    assert namespace["report"].failure.fault.kind == "wrong answer"
-    assert namespace["report"] == get_serial_report("16-bit", seed=3)

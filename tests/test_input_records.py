@@ -316,10 +316,12 @@ def test_record_with_error_value_is_never_skipped(backend, input_type, delimiter
         return False
 
     random = Random(input_type + delimiter)
+    terminators = ["\n", "\r\n"]
+    for terminator in terminators:
+        assert is_accepted(map(str.split, lines), terminator)
     for _ in range(150):
-        terminator = random.choice(["\n", "\r\n"])
+        terminator = random.choice(terminators)
         rows = [line.split() for line in lines]
-        assert is_accepted(rows, terminator)
         row = random.choice(rows)
         for _ in range(random.randint(1, 2)):
             row[random.randrange(len(row))] = make_error_value(random)

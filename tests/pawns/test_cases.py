@@ -1,7 +1,6 @@
 """What the generated cases cover, and the `cases` command."""
 
 import io
-from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -35,7 +34,7 @@ class CaseStatistics:
         self.case = case
         self.positions = get_cell(stream.keys)
         self.colors = get_color(stream.keys)
-        self.values = np.array(pawns.solve(text, rule, show="values").split(), np.int64)
+        self.values = np.fromstring(pawns.solve(text, rule, show="values"), np.int64, sep="\n")
         self.pawn_counts = np.cumsum(np.where(self.colors, 1, -1))[case.pawns :]
         self.is_full_size = case.pawns + case.updates == M + Q
 
@@ -95,7 +94,7 @@ def test_cases_reach_both_extremes_of_every_quantity(rule, seed):
     full_size = collect_full_size_statistics(rule, seed)
     assert any(stats.pawn_counts.min() == 0 for stats in full_size)
     assert any(stats.pawn_counts.max() == stats.case.cells for stats in full_size)
-    assert any(max(Counter(stats.positions).values()) > 2**16 for stats in reversed(full_size))
+    assert any(np.unique_counts(stats.positions).counts.max() > 2**16 for stats in full_size)
 
 
 @for_both_rules
@@ -110,7 +109,7 @@ def test_cases_use_cell_counts_near_powers_of_two(rule, seed):
 def test_cases_reach_each_single_bit_value_on_large_board(rule, seed):
     all_stats = collect_case_statistics(rule, seed)
     values = np.hstack([stats.values[stats.pawn_counts > M // 2] for stats in all_stats])
-    assert np.isin(1 << np.arange(30), values).all()
+    assert np.isin(1 << np.arange(30), values[np.bitwise_count(values) == 1]).all()
 
 
 @for_both_rules

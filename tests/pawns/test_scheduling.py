@@ -4,18 +4,16 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
 from multiprocessing import get_context
 from tempfile import gettempdir
 
 import psutil
 import pytest
-from helpers import posix_only, start_command
+from helpers import ROOT, find_code_blocks, posix_only, start_command
 from pawn_programs import (
     SOLUTION_COMMAND,
     STRESS_ARGUMENTS,
     DiskFullCase,
-    get_serial_report,
     make_correct_program,
     run_stress,
 )
@@ -29,32 +27,43 @@ from chessbits._process.limits import ResourceUsage
 from chessbits.pawns._stress import runner, scheduler
 from chessbits.pawns._stress.checker import CaseChecker, CaseResult
 
+FAULTY_COMMAND = [*SOLUTION_COMMAND, "stale"]
 
-@contextmanager
-def open_dask_executor():
+
+@pytest.fixture(scope="module")
+def serial_report():
+    report = pawns.stress("winner", FAULTY_COMMAND, seed=3)
+    assert report.failure.fault.kind == "wrong answer"
+    return report
+
+
+@pytest.fixture(scope="module")
+def dask_client():
     addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, **addresses) as client:
-        yield client.get_executor(pure=False)
+        yield client
 
 
-EXECUTOR_FACTORIES = {
-    "threads": lambda: ThreadPoolExecutor(2),
-    "processes": lambda: ProcessPoolExecutor(2, get_context("spawn")),
-    "dask": open_dask_executor,
-}
-
-
-@pytest.fixture(scope="module", params=EXECUTOR_FACTORIES)
+@pytest.fixture(scope="module", params=["threads", "processes", "dask"])
 def executor(request):
-    with EXECUTOR_FACTORIES[request.param]() as open_executor:
+    factories = {
+        "threads": lambda: ThreadPoolExecutor(2),
+        "processes": lambda: ProcessPoolExecutor(2, get_context("spawn")),
+        "dask": lambda: request.getfixturevalue("dask_client").get_executor(pure=False),
+    }
+    with factories[request.param]() as open_executor:
         yield open_executor
 
 
-def test_stress_report_is_independent_of_executor(executor):
-    command = [*SOLUTION_COMMAND, "16-bit"]
-    expected_report = get_serial_report("16-bit", seed=3)
-    assert expected_report.failure.fault.kind == "wrong answer"
-    assert pawns.stress("winner", command, seed=3, executor=executor) == expected_report
+def test_dask_example_of_manual_matches_serial_run(dask_client, serial_report):
+    [example] = find_code_blocks(ROOT / "docs/pawns-stress.md", "python")
+    namespace = {"scheduler": dask_client.scheduler.address, "command": FAULTY_COMMAND}
+    exec(example, namespace)
+    assert namespace["report"] == serial_report
+
+
+def test_stress_report_is_independent_of_executor(executor, serial_report):
+    assert pawns.stress("winner", FAULTY_COMMAND, seed=3, executor=executor) == serial_report
     passing_report = run_stress(SOLUTION_COMMAND, cases=15, executor=executor)
     assert passing_report == run_stress(SOLUTION_COMMAND, cases=15)
 
