@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import warnings
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -29,6 +30,8 @@ def run_command(*arguments, stdin=b"", cwd="."):
         files = [cleanup.enter_context(TemporaryFile(buffering=0)) for _ in range(3)]
         files[0].write(stdin)
         files[0].seek(0)
+        # pytest would hide a warning, such as NumPy's for an overflow, that a user sees on stderr.
+        cleanup.enter_context(warnings.catch_warnings(action="error", category=RuntimeWarning))
         with chdir(cwd), _redirect_standard_streams(files):
             try:
                 exit_status = cli.main(list(map(str, arguments)))

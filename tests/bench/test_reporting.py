@@ -210,29 +210,33 @@ def test_list_fallback_sizes_omits_other_requested_sizes(tmp_path):
         ([VALID_ROW, 1], "object 2 has a missing or invalid value"),
         ([VALID_ROW, {}], "object 2 has a missing or invalid value"),
         ([VALID_ROW, VALID_ROW], "object 2 repeats a workload, backend and size"),
-        ([VALID_ROW | {"backend": ["pure"]}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"python": "\x1b[2J"}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"size": True}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"size": 10**400}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"seconds": 0}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"seconds": float("nan")}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"samples": [1]}], "object 1 has a missing or invalid value"),
-        (
-            [VALID_ROW | {"samples": [1], "cpu_samples": [0, 0]}],
-            "object 1 has a missing or invalid value",
-        ),
-        (
-            [VALID_ROW | {"samples": [1], "cpu_samples": [-1]}],
-            "object 1 has a missing or invalid value",
-        ),
-        ([VALID_ROW | {"samples": []}], "object 1 has a missing or invalid value"),
-        ([VALID_ROW | {"samples": [1, "2"]}], "object 1 has a missing or invalid value"),
     ],
 )
 def test_read_results_rejects_invalid_file(content, message, tmp_path):
     text = content if isinstance(content, str) else json.dumps(content)
     with pytest.raises(ValueError, match=rf"old\.json is not a result of .*{message}"):
         read_text_as_results(text, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"backend": ["pure"]},
+        {"python": "\x1b[2J"},
+        {"size": True},
+        {"size": 10**400},
+        {"seconds": 0},
+        {"seconds": float("nan")},
+        {"samples": [1]},
+        {"samples": [1], "cpu_samples": [0, 0]},
+        {"samples": [1], "cpu_samples": [-1]},
+        {"samples": [], "cpu_samples": []},
+        {"samples": [1, "2"], "cpu_samples": [1, 2]},
+    ],
+)
+def test_read_results_rejects_invalid_value(fields, tmp_path):
+    with pytest.raises(ValueError, match=r"old\.json .* object 1 has a missing or invalid value"):
+        read_text_as_results(json.dumps([VALID_ROW | fields]), tmp_path)
 
 
 @pytest.mark.parametrize(

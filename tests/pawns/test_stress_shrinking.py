@@ -21,9 +21,7 @@ CONTEST_BOUNDS = StreamSizes(cells=10**9, pawns=10**5, updates=10**5)
 def shrink_stream(stream, find_fault, rule="winner", bounds=CONTEST_BOUNDS):
     stream_shrinker = shrinker.Shrinker(stream, find_fault(stream), rule, bounds, find_fault)
     status = stream_shrinker.shrink_stream()
-    return SimpleNamespace(
-        smallest=stream_shrinker.smallest, status=status, is_finished=status == "finished"
-    )
+    return SimpleNamespace(smallest=stream_shrinker.smallest, status=status)
 
 
 def load_in_memory_stream(stream):
@@ -52,7 +50,7 @@ def test_shrink_stream_isolates_pawns_that_cause_wrong_answer(rule, indices):
         return None
 
     result = shrink_stream(InMemoryStream(10**9, pawn_keys, np.array(probe_keys)), find_fault, rule)
-    assert result.is_finished
+    assert result.status == "finished"
     assert len(result.smallest.keys) <= 8
 
 
@@ -111,7 +109,7 @@ def test_shrink_stream_counts_unrun_candidates(monkeypatch):
     stream = InMemoryStream(2, np.array([encode_key(1, 1)]), update_keys)
     monkeypatch.setattr(shrinker, "InMemoryStream", CountingStream)
     result = shrink_stream(stream, lambda stream: CRASH if stream.updates > 45_000 else None)
-    assert not result.is_finished
+    assert result.status == "stalled"
     assert 45_000 < result.smallest.updates < 46_000
 
 
@@ -156,7 +154,7 @@ def test_shrink_stream_budget_allows_few_timeouts(monkeypatch, kind, run_count):
 
     checked_streams = []
     monkeypatch.setattr(shrinker, "_MIN_STALL_CANDIDATE_COUNT", float("inf"))
-    assert not shrink_stream(pawns.Stream(1000, 1000, shape="uniform"), find_fault).is_finished
+    assert shrink_stream(pawns.Stream(1000, 1000, shape="uniform"), find_fault).status == "stopped"
     assert len(checked_streams) == 1 + run_count
 
 
@@ -169,7 +167,7 @@ def test_shrink_stream_stores_only_last_updates(monkeypatch, max_stored_count, i
     stream = pawns.Stream(1, 6, shape="sorted")
     first_key = load_in_memory_stream(stream).update_keys[0]
     result = shrink_stream(stream, find_fault)
-    assert result.is_finished == is_shrunk
+    assert result.status == ("finished" if is_shrunk else "stopped")
     assert result.smallest.updates == (1 if is_shrunk else 6)
 
 
