@@ -9,16 +9,21 @@ import sys
 import threading
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
-from pathlib import Path
 
 import pytest
-from helpers import get_command_error, get_command_stdout, run_on_both_backends, run_subprocess
+from helpers import (
+    ROOT,
+    get_command_error,
+    get_command_stdout,
+    run_on_both_backends,
+    run_subprocess,
+)
 
 import chessbits
 from chessbits import _backend
 from chessbits._backend import kernels
 
-CYTHON_DIRECTORY = Path(__file__).parent.parent / "cython"
+CYTHON_DIRECTORY = ROOT / "cython"
 KERNEL_NAMES = sorted({path.stem for path in CYTHON_DIRECTORY.glob("*.pyx")} - {"cpu"})
 
 
@@ -186,7 +191,7 @@ def test_mypy_checks_kernel_calls_and_option_values(tmp_path, cache):
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "calls.py"]
     command.append("--no-site-packages")  # NumPy and matplotlib would take most of the time
     command.append(f"--cache-dir={cache.mkdir('mypy')}")
-    environment = os.environ | {"MYPYPATH": str(CYTHON_DIRECTORY.with_name("src"))}
+    environment = os.environ | {"MYPYPATH": str(ROOT / "src")}
     stdout = subprocess.run(
         command, cwd=tmp_path, env=environment, capture_output=True, text=True
     ).stdout

@@ -5,13 +5,12 @@ import subprocess
 import typing
 from argparse import Namespace
 from itertools import product
-from math import comb
 lazy import fcntl
 lazy import resource
 lazy import termios
 
 import pytest
-from bishops_oracles import format_listing, list_by_subsets
+from bishops_oracles import compute_count_by_recurrence, format_listing, list_by_subsets
 from helpers import (
     get_command_error,
     get_command_stdout,
@@ -68,9 +67,9 @@ def test_sample_matches_python_api(tmp_path):
 def test_count_with_arguments():
     assert get_command_stdout("bishops", "count", 2) == "0 1\n1 4\n2 4\n"
     assert get_command_stdout("bishops", "count", "2x4", "--mod", 10, 2) == "2\n"
-    digits = get_command_stdout("bishops", "count", "1x15000", 7500).strip()
+    digits = get_command_stdout("bishops", "count", 1400, 1400).strip()
     assert len(digits) > 4300
-    assert parse_decimal(digits) == comb(15000, 7500)
+    assert parse_decimal(digits) == compute_count_by_recurrence(1400, 1400)
 
 
 @pytest.mark.parametrize(

@@ -214,7 +214,7 @@ def test_count_square_extrapolation_matches_recurrence(side, k):
 def test_count_rectangle_extrapolation_matches_sweep(row_count):
     length = 73 * row_count  # above the threshold of extrapolation for each k up to 8
     counter = _counting._PlacementCounter(validate_board((row_count, length), ()), None)
-    expected = counter.compute_counts(range(9), None)  # a range of k always uses the sweep
+    expected = counter.compute_counts(range(9), None)  # only a single k is extrapolated
     assert [bishops.count((length, row_count), k) for k in range(9)] == expected
     assert bishops.count((row_count, 10**20), 2) == count_two_bishops(row_count, 10**20)
 

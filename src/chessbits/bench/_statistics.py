@@ -45,7 +45,10 @@ def group_series(measurements: Iterable[Measurement]) -> dict[tuple[str, str], l
 
 
 def fit_exponent(series: Sequence[Measurement]) -> float | None:
-    """Return the least-squares slope of log(median time) over log(size), or None."""
+    """Return the least-squares slope of log(median time) over log(size).
+
+    It is None if the sizes span a factor of less than MIN_EXPONENT_SPAN.
+    """
     sizes = [measurement.key.size for measurement in series]
     if max(sizes) < MIN_EXPONENT_SPAN * min(sizes):
         return None
